@@ -1,0 +1,256 @@
+package v1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// KataConfig selects the nodes that should run Kata Containers. Installing
+// costs each node one reboot, and so does removal. A node gets the role
+// kata-oc once a probe on it has proven the runtime; "oc get katanodes" shows
+// how far each node is. Only the oldest KataConfig is in force.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:printcolumn:name="InProgress",type=string,JSONPath=`.status.conditions[?(@.type=="InProgress")].status`,description="Whether work remains"
+// +kubebuilder:printcolumn:name="Completed",type=integer,JSONPath=`.status.kataNodes.readyNodeCount`,description="Nodes on which Kata is proven"
+// +kubebuilder:printcolumn:name="Total",type=integer,JSONPath=`.status.kataNodes.nodeCount`,description="Selected nodes that can run Kata"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Degraded",type=string,JSONPath=`.status.conditions[?(@.type=="Degraded")].status`,description="Whether a person must act"
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+type KataConfig struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec says where to install Kata and at what pace. Without it, all workers
+	// get Kata, one at a time.
+	// +kubebuilder:default={}
+	// +optional
+	Spec KataConfigSpec `json:"spec,omitzero"`
+
+	// status sums up all nodes.
+	// +optional
+	Status KataConfigStatus `json:"status,omitzero"`
+}
+
+// KataConfigList is a list of KataConfigs.
+//
+// +kubebuilder:object:root=true
+type KataConfigList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []KataConfig `json:"items"`
+}
+
+// KataConfigSpec is what an admin asks for.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.installer) == has(oldSelf.installer) && (!has(self.installer) || self.installer == oldSelf.installer)",message="installer cannot be changed; delete the KataConfig and create it again",fieldPath=".installer"
+type KataConfigSpec struct {
+	// kataConfigPoolSelector selects nodes by label. Absent, null and {} all mean
+	// every worker. A node that stops matching has Kata removed after
+	// rollout.removalDelay. It may not name the three labels that katagate sets.
+	// ---
+	// The API server would drop a misspelt key, and what is left would select
+	// every worker. So unknown keys are kept, and the second rule counts them.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in ['In', 'NotIn', 'Exists', 'DoesNotExist'])",message="operator must be one of In, NotIn, Exists, DoesNotExist",fieldPath=".matchExpressions"
+	// +kubebuilder:validation:XValidation:rule="size(dyn(self)) == (has(self.matchLabels) ? 1 : 0) + (has(self.matchExpressions) ? 1 : 0)",message="a selector has only the keys matchLabels and matchExpressions"
+	// +optional
+	KataConfigPoolSelector *metav1.LabelSelector `json:"kataConfigPoolSelector,omitempty"`
+
+	// matchLabels is always refused here: indent it under kataConfigPoolSelector.
+	// Were it dropped in silence, every worker would be selected.
+	// +kubebuilder:validation:XValidation:rule="false",message="indent matchLabels under kataConfigPoolSelector; as written, every worker would be selected"
+	// +optional
+	MisplacedMatchLabels map[string]string `json:"matchLabels,omitempty"`
+
+	// matchExpressions is always refused here: indent it under
+	// kataConfigPoolSelector. Were it dropped in silence, every worker would be
+	// selected.
+	// +kubebuilder:validation:XValidation:rule="false",message="indent matchExpressions under kataConfigPoolSelector; as written, every worker would be selected"
+	// +listType=atomic
+	// +optional
+	MisplacedMatchExpressions []metav1.LabelSelectorRequirement `json:"matchExpressions,omitempty"`
+
+	// checkNodeEligibility, when true, enrols only nodes that Node Feature
+	// Discovery labelled feature.node.kubernetes.io/runtime.kata=true. Losing that
+	// label later removes nothing. The probe checks the hardware either way.
+	// +kubebuilder:default=false
+	// +optional
+	CheckNodeEligibility bool `json:"checkNodeEligibility,omitempty"`
+
+	// logLevel is CRI-O's log level in the pool kata-oc. With info, nodes keep the
+	// level of the worker pool. Changing it reboots every enrolled node once.
+	// +kubebuilder:validation:Enum=fatal;panic;error;warn;info;debug;trace
+	// +kubebuilder:default=info
+	// +optional
+	LogLevel string `json:"logLevel,omitempty"`
+
+	// kataMonitorImage, when set, runs kata-monitor from this image on ready
+	// nodes. The operator's RELATED_IMAGE_KATA_MONITOR wins over it.
+	// +optional
+	KataMonitorImage string `json:"kataMonitorImage,omitempty"`
+
+	// enablePeerPods is not supported yet. With true, the KataConfig reports
+	// Degraded with the reason Unsupported, and nothing is changed.
+	// +kubebuilder:default=false
+	// +optional
+	EnablePeerPods bool `json:"enablePeerPods,omitempty"`
+
+	// installer says who puts the runtime on nodes. MachineConfig uses the Machine
+	// Config Operator. External leaves it to another tool: katagate then only
+	// selects, proves and labels, and reboots nothing. Unset means MachineConfig
+	// where that API is served. It cannot be changed.
+	// +optional
+	Installer Installer `json:"installer,omitempty"`
+
+	// existingPools names MachineConfigPools, such as master or infra, that get the
+	// extension in place. ALL nodes of such a pool reboot, at the pool's own pace;
+	// only selected ones get the role. If unset on a cluster that has nothing but
+	// schedulable control-plane nodes, it means master.
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=63
+	// +listType=set
+	// +optional
+	ExistingPools []string `json:"existingPools,omitzero"`
+
+	// runtimeClass describes the RuntimeClass that pods name to run in Kata.
+	// +kubebuilder:default={}
+	// +optional
+	RuntimeClass RuntimeClassSpec `json:"runtimeClass,omitzero"`
+
+	// probe tunes the daemon that proves the runtime on each selected node.
+	// +kubebuilder:default={}
+	// +optional
+	Probe ProbeSpec `json:"probe,omitzero"`
+
+	// rollout sets when nodes may reboot, and how many at once.
+	// +kubebuilder:default={}
+	// +optional
+	Rollout RolloutSpec `json:"rollout,omitzero"`
+}
+
+// Installer is who puts the runtime on nodes.
+//
+// +kubebuilder:validation:Enum=MachineConfig;External
+type Installer string
+
+// The installers.
+const (
+	InstallerMachineConfig Installer = "MachineConfig"
+	InstallerExternal      Installer = "External"
+)
+
+// RuntimeClassSpec describes the RuntimeClass. It always selects the role.
+type RuntimeClassSpec struct {
+	// name is what pods put in runtimeClassName. It cannot be changed.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="name cannot be changed"
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	// +kubebuilder:validation:MaxLength=200
+	// +kubebuilder:default=kata
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// handler is the name of the Kata runtime in the configuration of CRI-O or
+	// containerd, and what the probe looks for. It cannot be changed.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="handler cannot be changed"
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:default=kata
+	// +optional
+	Handler string `json:"handler,omitempty"`
+
+	// overhead is added to each Kata pod's requests, for its virtual machine.
+	// +kubebuilder:default={cpu: "250m", memory: "350Mi"}
+	// +optional
+	Overhead *Amounts `json:"overhead,omitempty"`
+
+	// tolerations are added to each Kata pod, for nodes that are tainted for Kata.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+}
+
+// ProbeSpec tunes the probe.
+type ProbeSpec struct {
+	// nodeSelector narrows where the probe runs. A selected node that it excludes
+	// is Ineligible, as nothing could prove it. An edit replaces the old selector.
+	// +optional
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+
+	// tolerations of the probe's pods. Unset or empty tolerates every taint.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+
+	// resources of the probe's container. When set, they replace the defaults whole.
+	// +optional
+	Resources Resources `json:"resources,omitzero"`
+
+	// ignoreChecks names checks that only warn, as "katagate probe --once" prints
+	// them. A node can get the role although these fail.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=63
+	// +listType=set
+	// +optional
+	IgnoreChecks []string `json:"ignoreChecks,omitempty"`
+
+	// bootSandbox, when true, also starts one real Kata pod on each node before it
+	// gets the role. The pod must see a kernel other than the host's.
+	// +kubebuilder:default=false
+	// +optional
+	BootSandbox bool `json:"bootSandbox,omitempty"`
+}
+
+// Resources are a container's requests and limits.
+type Resources struct {
+	// requests is what the scheduler reserves.
+	// +optional
+	Requests Amounts `json:"requests,omitzero"`
+
+	// limits is the most that the container may use.
+	// +optional
+	Limits Amounts `json:"limits,omitzero"`
+}
+
+// Amounts are quantities of compute resources.
+type Amounts struct {
+	// cpu, such as 250m.
+	// +kubebuilder:validation:XValidation:rule="type(self) == int || isQuantity(self)",message="must be a quantity such as 250m"
+	// +optional
+	CPU *resource.Quantity `json:"cpu,omitempty"`
+
+	// memory, such as 350Mi.
+	// +kubebuilder:validation:XValidation:rule="type(self) == int || isQuantity(self)",message="must be a quantity such as 350Mi"
+	// +optional
+	Memory *resource.Quantity `json:"memory,omitempty"`
+
+	// ephemeral-storage, such as 10Mi.
+	// +kubebuilder:validation:XValidation:rule="type(self) == int || isQuantity(self)",message="must be a quantity such as 10Mi"
+	// +optional
+	EphemeralStorage *resource.Quantity `json:"ephemeral-storage,omitempty"`
+}
+
+// ResourceList returns the amounts that are set, or nil if none is.
+func (a Amounts) ResourceList() corev1.ResourceList {
+	if a == (Amounts{}) {
+		return nil
+	}
+	list := corev1.ResourceList{}
+	for name, amount := range map[corev1.ResourceName]*resource.Quantity{
+		corev1.ResourceCPU:              a.CPU,
+		corev1.ResourceMemory:           a.Memory,
+		corev1.ResourceEphemeralStorage: a.EphemeralStorage,
+	} {
+		if amount != nil {
+			list[name] = *amount
+		}
+	}
+	return list
+}

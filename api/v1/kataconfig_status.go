@@ -1,0 +1,155 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// MaxListedNodes bounds each list of names in the status, so that the object
+// stays storable on the largest clusters. The counts are always exact.
+const MaxListedNodes = 500
+
+// KataConfigStatus sums up all nodes.
+type KataConfigStatus struct {
+	// observedGeneration is the generation of the spec that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// conditions are Ready (every node that can run Kata is proven), InProgress
+	// (work remains, even if it is held) and Degraded (a person must act).
+	// +listType=atomic
+	// +optional
+	Conditions []Condition `json:"conditions,omitempty"`
+
+	// runtimeClasses names the RuntimeClass that katagate keeps.
+	// +listType=atomic
+	// +optional
+	RuntimeClasses []string `json:"runtimeClasses,omitempty"`
+
+	// kataNodes counts and lists nodes by phase. Each list holds at most 500
+	// names; "oc get katanodes" shows all.
+	// +optional
+	KataNodes KataNodesStatus `json:"kataNodes"`
+
+	// installer is the installer in use, settled when the KataConfig is first seen.
+	// +optional
+	Installer Installer `json:"installer,omitempty"`
+
+	// impliedPools is what an unset spec.existingPools means. It is settled when
+	// the KataConfig is first seen: master on a compact or single-node cluster.
+	// +listType=atomic
+	// +optional
+	ImpliedPools []string `json:"impliedPools,omitempty"`
+
+	// existingPools are the pools that have the extension in place, or have not
+	// finished losing it. All their nodes reboot for it.
+	// +listType=atomic
+	// +optional
+	ExistingPools []string `json:"existingPools,omitempty"`
+
+	// settlingSince is when the pool became ready to be switched or deleted. The
+	// step waits from then, for the Machine Config Operator's caches to catch up.
+	// +optional
+	SettlingSince *metav1.MicroTime `json:"settlingSince,omitempty"`
+}
+
+// KataNodesStatus counts and lists nodes by phase.
+type KataNodesStatus struct {
+	// nodeCount is the number of selected nodes that are not ineligible.
+	// +optional
+	NodeCount int32 `json:"nodeCount"`
+
+	// readyNodeCount is how many of those are proven and have the role.
+	// +optional
+	ReadyNodeCount int32 `json:"readyNodeCount"`
+
+	// installed nodes are proven and have the role.
+	// +listType=atomic
+	// +optional
+	Installed []string `json:"installed,omitempty"`
+
+	// installing nodes are being updated, or await proof.
+	// +listType=atomic
+	// +optional
+	Installing []string `json:"installing,omitempty"`
+
+	// waitingToInstall nodes await the probe's verdict on their hardware, or their turn.
+	// +listType=atomic
+	// +optional
+	WaitingToInstall []string `json:"waitingToInstall,omitempty"`
+
+	// failedToInstall nodes were never proven, or were ready and broke.
+	// +listType=atomic
+	// +optional
+	FailedToInstall []string `json:"failedToInstall,omitempty"`
+
+	// uninstalling nodes are being updated to lose the runtime.
+	// +listType=atomic
+	// +optional
+	Uninstalling []string `json:"uninstalling,omitempty"`
+
+	// waitingToUninstall nodes are no longer selected and still have the runtime.
+	// +listType=atomic
+	// +optional
+	WaitingToUninstall []string `json:"waitingToUninstall,omitempty"`
+
+	// failedToUninstall nodes cannot lose the runtime until a person acts.
+	// +listType=atomic
+	// +optional
+	FailedToUninstall []string `json:"failedToUninstall,omitempty"`
+
+	// ineligible nodes are selected but cannot run Kata, and are left alone.
+	// +listType=atomic
+	// +optional
+	Ineligible []string `json:"ineligible,omitempty"`
+}
+
+// ConditionType names a condition of a KataConfig.
+type ConditionType string
+
+// The conditions of a KataConfig.
+const (
+	ConditionReady      ConditionType = "Ready"
+	ConditionInProgress ConditionType = "InProgress"
+	ConditionDegraded   ConditionType = "Degraded"
+)
+
+// Condition has the shape of metav1.Condition, but allows the empty reason
+// with which InProgress says "finished".
+type Condition struct {
+	// type is Ready, InProgress or Degraded.
+	// +required
+	Type ConditionType `json:"type"`
+
+	// status is True or False.
+	// +required
+	Status metav1.ConditionStatus `json:"status"`
+
+	// reason is one word for scripts. It is empty when InProgress is False
+	// because the work is finished.
+	// +optional
+	Reason Reason `json:"reason"`
+
+	// message says the same to a person, with the next step if there is one.
+	// +optional
+	Message string `json:"message"`
+
+	// lastTransitionTime is when status last changed.
+	// +nullable
+	// +optional
+	LastTransitionTime metav1.Time `json:"lastTransitionTime,omitzero"`
+
+	// observedGeneration is the generation of the spec that the condition describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+}
+
+// Condition returns the condition of the given type, or the zero value.
+func (s *KataConfigStatus) Condition(conditionType ConditionType) Condition {
+	for _, condition := range s.Conditions {
+		if condition.Type == conditionType {
+			return condition
+		}
+	}
+	return Condition{}
+}
+
+// IsTrue reports whether the condition holds.
+func (c Condition) IsTrue() bool { return c.Status == metav1.ConditionTrue }

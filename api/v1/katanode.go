@@ -1,0 +1,208 @@
+package v1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// KataNode tells how far one node is on its way to running Kata, and why. It
+// has its node's name, and exists while the node is selected or still has the
+// runtime. katagate writes it; there is nothing in it to edit.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.reason`
+// +kubebuilder:printcolumn:name="Since",type=date,JSONPath=`.status.lastTransitionTime`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`
+// +kubebuilder:printcolumn:name="Proven Boot",type=string,JSONPath=`.status.provenBootID`,priority=1
+type KataNode struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// status is the operator's record of the node, and the probe's report.
+	// +optional
+	Status KataNodeStatus `json:"status,omitzero"`
+}
+
+// KataNodeList is a list of KataNodes.
+//
+// +kubebuilder:object:root=true
+type KataNodeList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []KataNode `json:"items"`
+}
+
+// KataNodeStatus has two writers: the operator keeps the record, and the
+// node's probe writes its report.
+type KataNodeStatus struct {
+	NodeRecord `json:",inline"`
+
+	// probe is the latest report of the probe on the node. It is the only field
+	// that the probe may write.
+	// +optional
+	Probe *ProbeReport `json:"probe,omitempty"`
+}
+
+// NodeRecord is the operator's memory of a node. It is written before any
+// label that depends on it.
+type NodeRecord struct {
+	// phase is where the node stands. The way in is WaitingToInstall, Installing,
+	// Verifying, Ready; the way out WaitingToUninstall, Uninstalling. Ineligible
+	// nodes are left alone. FailedToInstall, Broken and FailedToUninstall need a
+	// person, and clear by themselves once the cause is gone.
+	// +optional
+	Phase Phase `json:"phase,omitempty"`
+
+	// reason is one word for why the node is in this phase.
+	// +optional
+	Reason Reason `json:"reason,omitempty"`
+
+	// message says the same to a person, with the next step if there is one.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// lastTransitionTime is when the phase or the reason last changed.
+	// +optional
+	LastTransitionTime metav1.Time `json:"lastTransitionTime,omitzero"`
+
+	// nodeUID is the Node that this record is about. A new machine under the same
+	// name starts with an empty record.
+	// +optional
+	NodeUID types.UID `json:"nodeUID,omitempty"`
+
+	// containerRuntime is what the kubelet uses, cri-o or containerd. It tells the
+	// probe whose configuration to follow.
+	// +optional
+	ContainerRuntime string `json:"containerRuntime,omitempty"`
+
+	// installStartedAt is when the node was handed to the Machine Config Operator.
+	// +optional
+	InstallStartedAt metav1.Time `json:"installStartedAt,omitzero"`
+
+	// firstProvenAt is when the runtime was first proven after that.
+	// +optional
+	FirstProvenAt metav1.Time `json:"firstProvenAt,omitzero"`
+
+	// provenBootID is the last boot on which the runtime was proven.
+	// +optional
+	ProvenBootID string `json:"provenBootID,omitempty"`
+
+	// brokenBootID is the boot on which a failing report cost the node its role.
+	// Only new proof brings the role back.
+	// +optional
+	BrokenBootID string `json:"brokenBootID,omitempty"`
+
+	// verifyingBootID is the boot that awaits proof.
+	// +optional
+	VerifyingBootID string `json:"verifyingBootID,omitempty"`
+
+	// verifyingSince is when rollout.verifyTimeout began to run for that boot.
+	// +optional
+	VerifyingSince metav1.MicroTime `json:"verifyingSince,omitzero"`
+
+	// deselectedAt is when rollout.removalDelay began to run.
+	// +optional
+	DeselectedAt metav1.MicroTime `json:"deselectedAt,omitzero"`
+
+	// removalStartedAt is when the node's removal began, with the loss of its role.
+	// +optional
+	RemovalStartedAt metav1.MicroTime `json:"removalStartedAt,omitzero"`
+}
+
+// Phase is where a node stands.
+type Phase string
+
+// The phases of a node.
+const (
+	PhaseIneligible         Phase = "Ineligible"
+	PhaseWaitingToInstall   Phase = "WaitingToInstall"
+	PhaseInstalling         Phase = "Installing"
+	PhaseVerifying          Phase = "Verifying"
+	PhaseReady              Phase = "Ready"
+	PhaseFailedToInstall    Phase = "FailedToInstall"
+	PhaseBroken             Phase = "Broken"
+	PhaseWaitingToUninstall Phase = "WaitingToUninstall"
+	PhaseUninstalling       Phase = "Uninstalling"
+	PhaseFailedToUninstall  Phase = "FailedToUninstall"
+)
+
+// Phases lists every phase, in the order of a node's path.
+func Phases() []Phase {
+	return []Phase{
+		PhaseIneligible, PhaseWaitingToInstall, PhaseInstalling, PhaseVerifying, PhaseReady,
+		PhaseFailedToInstall, PhaseBroken, PhaseWaitingToUninstall, PhaseUninstalling, PhaseFailedToUninstall,
+	}
+}
+
+// Failed reports whether a node in this phase needs a person.
+func (p Phase) Failed() bool {
+	return p == PhaseFailedToInstall || p == PhaseBroken || p == PhaseFailedToUninstall
+}
+
+// Leaving reports whether a node in this phase is on its way out.
+func (p Phase) Leaving() bool {
+	return p == PhaseWaitingToUninstall || p == PhaseUninstalling || p == PhaseFailedToUninstall
+}
+
+// ProbeReport is what the probe found on its node.
+type ProbeReport struct {
+	// bootID is the boot on which the checks ran. A report counts only while the
+	// Node shows the same one.
+	// +kubebuilder:validation:MaxLength=64
+	// +required
+	BootID string `json:"bootID"`
+
+	// checks are in the order in which the runtime would need each part.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Checks []Check `json:"checks,omitempty"`
+}
+
+// Check is the outcome of one named check.
+type Check struct {
+	// name is what spec.probe.ignoreChecks takes.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][-A-Za-z0-9_.]*$`
+	// +required
+	Name string `json:"name"`
+
+	// stage is Hardware for a check that must pass before the node is rebooted,
+	// and Runtime for one that can pass only after the install.
+	// +kubebuilder:validation:MaxLength=32
+	// +optional
+	Stage CheckStage `json:"stage,omitempty"`
+
+	// result is Pass, Fail or Unknown. Unknown means that the probe cannot tell: it
+	// holds the role back, and never takes it away.
+	// +kubebuilder:validation:MaxLength=32
+	// +required
+	Result CheckResult `json:"result"`
+
+	// message says what was found.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Message string `json:"message,omitempty"`
+}
+
+// CheckStage says when a check matters.
+type CheckStage string
+
+// The stages of the checks.
+const (
+	StageHardware CheckStage = "Hardware"
+	StageRuntime  CheckStage = "Runtime"
+)
+
+// CheckResult is the outcome of a check.
+type CheckResult string
+
+// The outcomes of a check.
+const (
+	CheckPass    CheckResult = "Pass"
+	CheckFail    CheckResult = "Fail"
+	CheckUnknown CheckResult = "Unknown"
+)

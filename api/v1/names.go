@@ -1,0 +1,33 @@
+package v1
+
+// The node labels that katagate owns. Each has an empty value.
+const (
+	// SelectedLabel brings the probe to a node, from before the install.
+	SelectedLabel = "kataconfiguration.openshift.io/selected"
+	// EnrolledLabel makes a node a member of the pool kata-oc.
+	EnrolledLabel = "kataconfiguration.openshift.io/enrolled"
+	// RoleLabel says that the runtime is proven on the node's current boot.
+	RoleLabel = "node-role.kubernetes.io/kata-oc"
+)
+
+// RoleRemovedAnnotation holds "COUNT TIME": how often in a row katagate has
+// taken the role off a node, and when it last did. It lives on the Node so
+// that it changes in the same write as the label.
+const RoleRemovedAnnotation = "kataconfiguration.openshift.io/role-removed"
+
+// EligibleLabel is set to "true" by Node Feature Discovery. It is required
+// for enrolment when spec.checkNodeEligibility is on.
+const EligibleLabel = "feature.node.kubernetes.io/runtime.kata"
+
+// Finalizer holds a KataConfig until everything that it brought is removed.
+const Finalizer = "kataconfiguration.openshift.io/finalizer"
+
+// Names of the Machine Config Operator's objects that katagate drives.
+const (
+	PoolName                   = "kata-oc"
+	ExtensionConfigName        = "50-enable-sandboxed-containers-extension"
+	ContainerRuntimeConfigName = "kata-crio-config"
+)
+
+// DefaultNamespace is where the operator is installed unless told otherwise.
+const DefaultNamespace = "openshift-sandboxed-containers-operator"

@@ -1,0 +1,81 @@
+package v1
+
+// Reason is one word for why a node is in its phase, or a condition has its
+// status. docs/kataconfig.md explains each.
+type Reason string
+
+// Why a node is Ineligible.
+const (
+	ReasonNotWorker               Reason = "NotWorker"
+	ReasonWindows                 Reason = "Windows"
+	ReasonPackageBasedOS          Reason = "PackageBasedOS"
+	ReasonUnsupportedArchitecture Reason = "UnsupportedArchitecture"
+	ReasonInOtherPool             Reason = "InOtherPool"
+	ReasonLayeredImage            Reason = "LayeredImage"
+	ReasonMissingFeatureLabel     Reason = "MissingFeatureLabel"
+	ReasonProbeExcluded           Reason = "ProbeExcluded"
+	ReasonNoVirtualization        Reason = "NoVirtualization"
+)
+
+// Why a reboot is held.
+const (
+	ReasonPaused           Reason = "Paused"
+	ReasonOutsideWindow    Reason = "OutsideWindow"
+	ReasonHalted           Reason = "Halted"
+	ReasonClusterUpgrading Reason = "ClusterUpgrading"
+	ReasonTakingOver       Reason = "TakingOver"
+	ReasonWaitingForRender Reason = "WaitingForRender"
+	ReasonPoolPaused       Reason = "PoolPaused"
+	ReasonPoolBlocked      Reason = "PoolBlocked"
+	ReasonPoolRefused      Reason = "PoolRefused"
+	ReasonNodeUnavailable  Reason = "NodeUnavailable"
+	ReasonQueued           Reason = "Queued"
+	ReasonRemovalDelay     Reason = "RemovalDelay"
+	ReasonSettling         Reason = "Settling"
+	ReasonKataPodsRunning  Reason = "KataPodsRunning"
+)
+
+// What the Machine Config Operator is doing with a node.
+const (
+	ReasonUpdating       Reason = "Updating"
+	ReasonStalled        Reason = "Stalled"
+	ReasonUpdateDegraded Reason = "UpdateDegraded"
+	ReasonInTwoPools     Reason = "InTwoPools"
+)
+
+// What the evidence on a node says.
+const (
+	ReasonProven            Reason = "Proven"
+	ReasonProbeSilent       Reason = "ProbeSilent"
+	ReasonWaitingForProbe   Reason = "WaitingForProbe"
+	ReasonProbeUnavailable  Reason = "ProbeUnavailable"
+	ReasonCheckFailed       Reason = "CheckFailed"
+	ReasonCheckInconclusive Reason = "CheckInconclusive"
+	ReasonHandlerNotLoaded  Reason = "HandlerNotLoaded"
+	ReasonWaitingForRuntime Reason = "WaitingForRuntime"
+	ReasonBootTestRunning   Reason = "BootTestRunning"
+	ReasonBootTestNoRoom    Reason = "BootTestNoRoom"
+	ReasonBootTestFailed    Reason = "BootTestFailed"
+	ReasonRoleContested     Reason = "RoleContested"
+)
+
+// Reasons of the KataConfig's conditions. A condition may also carry the
+// reason of the nodes that hold it up.
+const (
+	ReasonAllNodesReady             Reason = "AllNodesReady"
+	ReasonAsExpected                Reason = "AsExpected"
+	ReasonInstalling                Reason = "Installing"
+	ReasonUninstalling              Reason = "Uninstalling"
+	ReasonDeleting                  Reason = "Deleting"
+	ReasonNoMatchingNodes           Reason = "NoMatchingNodes"
+	ReasonNoEligibleNodes           Reason = "NoEligibleNodes"
+	ReasonBlockedByExistingKataPods Reason = "BlockedByExistingKataPods"
+	ReasonDuplicate                 Reason = "Duplicate"
+	ReasonInvalidSpec               Reason = "InvalidSpec"
+	ReasonUnsupported               Reason = "Unsupported"
+	ReasonWriteRefused              Reason = "WriteRefused"
+	ReasonNodesFailed               Reason = "NodesFailed"
+	ReasonRenderFailed              Reason = "RenderFailed"
+	ReasonPoolDegraded              Reason = "PoolDegraded"
+	ReasonRuntimeClassConflict      Reason = "RuntimeClassConflict"
+)

@@ -1,0 +1,70 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: katagate
+  labels:
+    app.kubernetes.io/name: katagate
+    app.kubernetes.io/component: operator
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: katagate
+      app.kubernetes.io/component: operator
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: katagate
+        app.kubernetes.io/component: operator
+      annotations:
+        openshift.io/required-scc: restricted-v2
+    spec:
+      serviceAccountName: katagate
+      nodeSelector:
+        kubernetes.io/os: linux
+      # Off the workers that it reboots, where it can be. Only a preference: a hard
+      # rule would clash with a cluster's default node selector.
+      affinity:
+        nodeAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - weight: 100
+            preference:
+              matchExpressions:
+              - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+      tolerations:
+      - {key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule}
+      - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+      - name: manager
+        image: katagate:dev
+        command: [/katagate]
+        args:
+        - manager
+        - --health-address=[$(POD_IP)]:8081
+        - --metrics-address=[$(POD_IP)]:8443
+        env:
+        - name: POD_IP
+          valueFrom: {fieldRef: {fieldPath: status.podIP}}
+        - name: POD_NAMESPACE
+          valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+        - name: RELATED_IMAGE_PROBE
+          value: katagate:dev
+        ports:
+        - {name: metrics, containerPort: 8443}
+        - {name: health, containerPort: 8081}
+        livenessProbe:
+          httpGet: {path: /healthz, port: 8081}
+          periodSeconds: 20
+        readinessProbe:
+          httpGet: {path: /readyz, port: 8081}
+        resources:
+          requests: {cpu: 10m, memory: 96Mi}
+          limits: {memory: 256Mi}
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+        terminationMessagePolicy: FallbackToLogsOnError
