@@ -1,0 +1,204 @@
+package probe
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	securejoin "github.com/cyphar/filepath-securejoin"
+)
+
+const (
+	maxFileSize = 1 << 20
+	// maxEntries bounds a folder's listing, and the files of one configuration.
+	maxEntries = 1024
+)
+
+// errMissing reads as the end of a sentence about a path.
+var errMissing = errors.New("is missing")
+
+// host reads a host's files by the host's own paths. Links resolve inside its
+// root, and no error mentions where that root is.
+type host struct {
+	root    string
+	mounted []string
+}
+
+func newHost(root string, mounted []string) host {
+	// securejoin refuses a root with "..". Abs fails only without a working
+	// directory, and then each read reports its own error.
+	if abs, err := filepath.Abs(root); err == nil {
+		root = abs
+	}
+	return host{root: root, mounted: mounted}
+}
+
+// file is something that exists on the host.
+type file struct {
+	fs.FileInfo
+	// resolved is its path on the host, free of links.
+	resolved string
+	// local is where this process finds it.
+	local string
+}
+
+// stat follows links, and opens nothing.
+func (h host) stat(name string) (file, error) {
+	if !path.IsAbs(name) {
+		return file{}, fmt.Errorf("%q is not an absolute path", name)
+	}
+	local, err := securejoin.SecureJoin(h.root, name)
+	if err != nil {
+		return file{}, explain(name, err)
+	}
+	resolved := path.Join("/", strings.TrimPrefix(local, h.root))
+	info, err := os.Lstat(local)
+	if err == nil {
+		return file{FileInfo: info, resolved: resolved, local: local}, nil
+	}
+	if resolved != path.Clean(name) {
+		name = fmt.Sprintf("%s (a link to %s)", name, resolved)
+	}
+	if securejoin.IsNotExist(err) && !h.sees(resolved) {
+		return file{}, unsuref("%s is outside the folders that the probe mounts", name)
+	}
+	return file{}, explain(name, err)
+}
+
+func (h host) sees(name string) bool {
+	return h.mounted == nil || slices.ContainsFunc(h.mounted, func(folder string) bool {
+		return strings.HasPrefix(name+"/", folder+"/")
+	})
+}
+
+// explain words a system error, and decides whether it is evidence.
+func explain(name string, err error) error {
+	var errno syscall.Errno
+	if errors.As(err, &errno) {
+		err = errno // The wrapper names the local path.
+	}
+	switch {
+	case securejoin.IsNotExist(err):
+		return fmt.Errorf("%s %w", name, errMissing)
+	case errno == syscall.ELOOP:
+		return fmt.Errorf("%s is a loop of links", name)
+	case errno == syscall.ENAMETOOLONG, errno == syscall.EINVAL:
+		return fmt.Errorf("%q is not a valid path", name)
+	default:
+		return unsuref("%s: %w", name, err)
+	}
+}
+
+// regular is stat for what must be a plain file.
+func (h host) regular(name string) (file, error) {
+	f, err := h.stat(name)
+	switch {
+	case err != nil:
+		return file{}, err
+	case f.IsDir():
+		return file{}, fmt.Errorf("%s is a directory, not a file", name)
+	case !f.Mode().IsRegular():
+		return file{}, fmt.Errorf("%s is a device, pipe or socket, not a file", name)
+	}
+	return f, nil
+}
+
+// payload requires a plain file with something in it.
+func (h host) payload(name string) (file, error) {
+	f, err := h.regular(name)
+	if err == nil && f.Size() == 0 {
+		return file{}, fmt.Errorf("%s is empty", name)
+	}
+	return f, err
+}
+
+// program requires a payload that someone may execute.
+func (h host) program(name string) (file, error) {
+	f, err := h.payload(name)
+	if err == nil && f.Mode()&0o111 == 0 {
+		return file{}, fmt.Errorf("%s is not executable", name)
+	}
+	return f, err
+}
+
+// device requires a device node. It takes any type but a directory, which is
+// what a hostPath mount leaves behind where the device did not exist.
+func (h host) device(name string) error {
+	f, err := h.stat(name)
+	if err == nil && f.IsDir() {
+		return fmt.Errorf("%s is a directory, not a device", name)
+	}
+	return err
+}
+
+// head returns up to limit bytes of a plain file.
+func (h host) head(name string, limit int64) ([]byte, error) {
+	f, err := h.regular(name)
+	if err != nil {
+		return nil, err
+	}
+	// The flags cover a file swapped for a link or a pipe since the stat.
+	opened, err := os.OpenFile(f.local, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, explain(name, err)
+	}
+	defer func() { _ = opened.Close() }()
+	data, err := io.ReadAll(io.LimitReader(opened, limit))
+	if err != nil {
+		return nil, explain(name, err)
+	}
+	return data, nil
+}
+
+// read returns the whole of a configuration file.
+func (h host) read(name string) ([]byte, error) {
+	data, err := h.head(name, maxFileSize+1)
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is over 1 MiB, too large for a configuration file", name)
+	}
+	return data, err
+}
+
+// list returns a folder's entries in name order. A missing folder has none.
+func (h host) list(name string) ([]fs.DirEntry, error) {
+	f, err := h.stat(name)
+	switch {
+	case errors.Is(err, errMissing):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !f.IsDir():
+		return nil, fmt.Errorf("%s is not a directory", name)
+	}
+	opened, err := os.OpenFile(f.local, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, explain(name, err)
+	}
+	defer func() { _ = opened.Close() }()
+	entries, err := opened.ReadDir(maxEntries + 1)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, explain(name, err)
+	}
+	if len(entries) > maxEntries {
+		return nil, tooMany(name)
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, nil
+}
+
+func tooMany(name string) error {
+	return unsuref("%s leads to over %d files, more than the probe reads", name, maxEntries)
+}
+
+// has reports whether something is, or may be, at a path.
+func (h host) has(name string) bool {
+	_, err := h.stat(name)
+	return !errors.Is(err, errMissing)
+}

@@ -1,0 +1,154 @@
+// Package probe judges from a host's files whether it can run Kata Containers.
+// It follows the container runtime's configuration to the handler, the shim,
+// Kata's configuration and the files that a guest boots from. It only reads.
+package probe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/text"
+)
+
+// HostFolders are what the probe's pod mounts, read-only. All exist on every
+// host, because a container runtime creates a hostPath that is missing. The
+// root and /run stay out: they hold the runtime's socket.
+var HostFolders = []string{"/etc", "/usr", "/lib", "/opt", "/var/cache", "/dev"}
+
+// The names of the checks, in the order of a report. Admins write them in
+// spec.probe.ignoreChecks, so they never change.
+const (
+	CheckCPU           = "cpu"
+	CheckKVM           = "kvm"
+	CheckRuntimeConfig = "runtime-config"
+	CheckHandler       = "handler"
+	CheckShim          = "shim"
+	CheckKataConfig    = "kata-config"
+	CheckHypervisor    = "hypervisor"
+	CheckKernel        = "kernel"
+	CheckInitrd        = "initrd"
+	CheckFirmware      = "firmware"
+	CheckVirtiofsd     = "virtiofsd"
+	CheckVhost         = "vhost"
+)
+
+// maxMessage is the API's limit on a check's message.
+const maxMessage = 512
+
+// notChecked starts the message of a check that an earlier one held up.
+const notChecked = "not checked: "
+
+// Options say which host to examine, and for what.
+type Options struct {
+	// Root is the folder that holds the host's files.
+	Root string
+	// Proc holds cpuinfo and the boot ID. Empty means proc under Root.
+	Proc string
+	// Mounted lists the host folders that are visible under Root. A path that
+	// leads elsewhere cannot be called missing. Nil means the whole host.
+	Mounted []string
+	// Handler is the runtime handler that the RuntimeClass names.
+	Handler string
+	// ContainerRuntime is CRIO or Containerd. Anything else means whichever is
+	// configured on the host.
+	ContainerRuntime string
+}
+
+func (o Options) proc() string {
+	return cmp.Or(o.Proc, filepath.Join(o.Root, "proc"))
+}
+
+// round is one look at a host. Each check leaves what it learned for the
+// checks that need it.
+type round struct {
+	Options
+	host    host
+	runtime runtimeConfig
+	handler handler
+	kata    kataConfig
+}
+
+// A step is one check. It returns what it found, or the error that fails it.
+type step struct {
+	name  string
+	stage katav1.CheckStage
+	needs string
+	run   func(*round) (string, error)
+}
+
+var steps = []step{
+	{CheckCPU, katav1.StageHardware, "", (*round).checkCPU},
+	{CheckKVM, katav1.StageHardware, "", (*round).checkKVM},
+	{CheckRuntimeConfig, katav1.StageRuntime, "", (*round).checkRuntimeConfig},
+	{CheckHandler, katav1.StageRuntime, CheckRuntimeConfig, (*round).checkHandler},
+	{CheckShim, katav1.StageRuntime, CheckHandler, (*round).checkShim},
+	{CheckKataConfig, katav1.StageRuntime, CheckHandler, (*round).checkKataConfig},
+	{CheckHypervisor, katav1.StageRuntime, CheckKataConfig, local((*round).checkHypervisor)},
+	{CheckKernel, katav1.StageRuntime, CheckKataConfig, local((*round).checkKernel)},
+	{CheckInitrd, katav1.StageRuntime, CheckKataConfig, local((*round).checkInitrd)},
+	{CheckFirmware, katav1.StageRuntime, CheckKataConfig, local((*round).checkFirmware)},
+	{CheckVirtiofsd, katav1.StageRuntime, CheckKataConfig, local((*round).checkVirtiofsd)},
+	{CheckVhost, katav1.StageRuntime, CheckKataConfig, local((*round).checkVhost)},
+}
+
+// Run examines the host once. It always returns every check, in the same
+// order, and the same files give the same messages.
+func Run(options Options) []katav1.Check {
+	r := &round{Options: options, host: newHost(options.Root, options.Mounted)}
+	checks := make([]katav1.Check, 0, len(steps))
+	// For each check that did not pass, the one at the root of it.
+	causes := map[string]string{}
+	for _, s := range steps {
+		check := katav1.Check{Name: s.name, Stage: s.stage}
+		if cause, blocked := causes[s.needs]; blocked {
+			check.Result, check.Message = katav1.CheckUnknown, notChecked+cause+" did not pass"
+			causes[s.name] = cause
+		} else if check.Result, check.Message = verdict(s.run(r)); check.Result != katav1.CheckPass {
+			causes[s.name] = s.name
+		}
+		check.Message = text.Line(check.Message, maxMessage)
+		checks = append(checks, check)
+	}
+	return checks
+}
+
+// Report examines the host once, and binds the outcome to the current boot.
+func Report(options Options) (*katav1.ProbeReport, error) {
+	bootID, err := BootID(options.proc())
+	if err != nil {
+		return nil, err
+	}
+	return &katav1.ProbeReport{BootID: bootID, Checks: Run(options)}, nil
+}
+
+// Passed reports whether every check passed.
+func Passed(checks []katav1.Check) bool {
+	return !slices.ContainsFunc(checks, func(c katav1.Check) bool { return c.Result != katav1.CheckPass })
+}
+
+func verdict(found string, err error) (katav1.CheckResult, string) {
+	switch {
+	case err == nil:
+		return katav1.CheckPass, found
+	case isUnsure(err):
+		return katav1.CheckUnknown, "cannot tell: " + err.Error()
+	default:
+		return katav1.CheckFail, err.Error()
+	}
+}
+
+// unsureError is a limit of the probe's sight rather than a fault of the host.
+// It makes a check Unknown, which never costs a node its role.
+type unsureError struct{ error }
+
+func unsuref(format string, args ...any) error {
+	return unsureError{fmt.Errorf(format, args...)}
+}
+
+func isUnsure(err error) bool {
+	return errors.As(err, &unsureError{})
+}
