@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/fstest"
+
+	"github.com/spf13/cobra"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/probe"
+)
+
+// smallestHost passes every check, as its hypervisor is remote.
+func smallestHost(t *testing.T) string {
+	t.Helper()
+	root := t.TempDir()
+	require.NoError(t, os.CopyFS(root, fstest.MapFS{
+		"proc/cpuinfo":                           {Data: []byte("CPU implementer: 0x41")},
+		"proc/sys/kernel/random/boot_id":         {Data: []byte("boot-1\n")},
+		"dev/kvm":                                {},
+		"etc/crio/crio.conf":                     {Data: []byte("crio.runtime.runtimes.kata = {runtime_type = 'vm', runtime_path = '/srv/containerd-shim-kata-v2'}")},
+		"srv/containerd-shim-kata-v2":            {Data: []byte("shim"), Mode: 0o755},
+		"etc/kata-containers/configuration.toml": {Data: []byte("[hypervisor.remote]")},
+	}))
+	return root
+}
+
+func outputOf(cmd *cobra.Command, args ...string) (string, error) {
+	var out bytes.Buffer
+	cmd.SetOut(&out)
+	cmd.SetErr(io.Discard)
+	cmd.SetArgs(args)
+	err := cmd.Execute()
+	return out.String(), err
+}
+
+func TestProbeOnce(t *testing.T) {
+	root := smallestHost(t)
+	require.NoError(t, os.RemoveAll(filepath.Join(root, "proc/sys")), "no boot ID is needed")
+	out, err := outputOf(newProbeCommand(), "--once", "--host-root", root)
+	require.NoError(t, err)
+	assert.Regexp(t, `(?m)^shim +Pass +/srv/containerd-shim-kata-v2$`, out)
+
+	out, err = outputOf(newProbeCommand(), "--once", "--host-root", root, "--handler=other", "-o", "json")
+	require.EqualError(t, err, "handler failed")
+	var printed struct {
+		Passed bool
+		Checks []katav1.Check
+	}
+	require.NoError(t, json.Unmarshal([]byte(out), &printed))
+	assert.False(t, printed.Passed)
+	assert.Equal(t, katav1.CheckFail, printed.Checks[3].Result)
+}
+
+func TestProbeInPod(t *testing.T) {
+	f := probeFlags{host: probe.Options{Root: smallestHost(t), Handler: "kata"}}
+	require.NoError(t, os.RemoveAll(filepath.Join(f.host.Root, "srv")))
+	summary := func(nodeRuntime string) string {
+		report, err := f.look(nodeRuntime)
+		require.NoError(t, err)
+		return probe.Summary(report.Checks)
+	}
+	assert.Equal(t, "cannot tell for shim", summary(""), "/srv is not mounted")
+	assert.Equal(t, "handler failed", summary(probe.Containerd), "the node's runtime beats the files")
+	f.host.ContainerRuntime = probe.CRIO
+	assert.Equal(t, "cannot tell for shim", summary(probe.Containerd), "the flag beats the node")
+}
+
+func TestProbeRefusesBadFlags(t *testing.T) {
+	root := smallestHost(t)
+	for flag, want := range map[string]string{
+		"--once=false":                     "give --once",
+		"--output=yaml":                    "use table or json",
+		"--container-runtime=crio":         "use cri-o or containerd",
+		"--handler=":                       "--handler is empty",
+		"--host-root=" + root + "/typo":    "no such file",
+		"--host-root=" + root + "/dev/kvm": "not a directory",
+	} {
+		_, err := outputOf(newProbeCommand(), "--once", "--host-root", root, flag)
+		assert.ErrorContains(t, err, want, flag)
+	}
+}
+
+func TestBootID(t *testing.T) {
+	root := smallestHost(t)
+	proc, file := filepath.Join(root, "proc"), filepath.Join(root, "termination-log")
+	out, err := outputOf(newBootIDCommand(), "--proc", proc)
+	require.NoError(t, err)
+	assert.Equal(t, "boot-1\n", out)
+
+	_, err = outputOf(newBootIDCommand(), "--proc", proc, "--output", file)
+	require.NoError(t, err)
+	written, err := os.ReadFile(file)
+	require.NoError(t, err)
+	assert.Equal(t, "boot-1", string(written))
+
+	_, err = outputOf(newBootIDCommand(), "--proc", root)
+	assert.ErrorContains(t, err, "boot_id is missing")
+}
