@@ -66,7 +66,6 @@ const (
 	ReasonAsExpected                Reason = "AsExpected"
 	ReasonInstalling                Reason = "Installing"
 	ReasonUninstalling              Reason = "Uninstalling"
-	ReasonDeleting                  Reason = "Deleting"
 	ReasonNoMatchingNodes           Reason = "NoMatchingNodes"
 	ReasonNoEligibleNodes           Reason = "NoEligibleNodes"
 	ReasonBlockedByExistingKataPods Reason = "BlockedByExistingKataPods"
