@@ -1,0 +1,116 @@
+// Package observe reads a cluster's objects, and turns them into the planner's
+// snapshot.
+package observe
+
+import (
+	"errors"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	securityv1 "github.com/openshift/api/security/v1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/operands"
+	"github.com/katagate/katagate/internal/plan"
+)
+
+// Objects are what a snapshot is made of. They may come from a cache, the API
+// server or a file, and must not be modified.
+type Objects struct {
+	APIs plan.APIs
+	// Namespace is the operator's.
+	Namespace string
+
+	KataConfigs    []*katav1.KataConfig
+	KataNodes      []*katav1.KataNode
+	Nodes          []*corev1.Node
+	RuntimeClasses []*nodev1.RuntimeClass
+
+	Pools           []*mcfgv1.MachineConfigPool
+	MachineConfigs  []*mcfgv1.MachineConfig
+	RuntimeConfigs  []*mcfgv1.ContainerRuntimeConfig
+	ClusterVersions []*configv1.ClusterVersion
+
+	// Workloads are the objects of the kinds that package operands keeps.
+	Workloads []operands.Object
+	// OwnPods are the probes and the boot tests.
+	OwnPods []*corev1.Pod
+	// Namespaces holds the operator's own, and Events the failures to create pods in it.
+	Namespaces []*corev1.Namespace
+	Events     []*corev1.Event
+
+	// ClassedPods are the unfinished pods that name any RuntimeClass, and Asked
+	// says for what they are complete.
+	ClassedPods []*corev1.Pod
+	Asked       plan.PodQuery
+}
+
+// NewScheme knows every kind that katagate reads or writes.
+func NewScheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	kinds := runtime.NewSchemeBuilder(
+		katav1.AddToScheme, corev1.AddToScheme, appsv1.AddToScheme, nodev1.AddToScheme, admissionv1.AddToScheme,
+		mcfgv1.Install, configv1.Install, securityv1.Install,
+	)
+	utilruntime.Must(kinds.AddToScheme(scheme))
+	return scheme
+}
+
+// Discover finds out which of OpenShift's APIs the cluster serves.
+func Discover(mapper meta.RESTMapper) (plan.APIs, error) {
+	machineConfig, errMachineConfig := Serves(mapper, mcfgv1.GroupVersion.WithKind("MachineConfigPool"))
+	openShift, errOpenShift := Serves(mapper, securityv1.GroupVersion.WithKind("SecurityContextConstraints"))
+	return plan.APIs{MachineConfig: machineConfig, OpenShift: openShift}, errors.Join(errMachineConfig, errOpenShift)
+}
+
+// Serves reports whether the cluster serves a kind.
+func Serves(mapper meta.RESTMapper, kind schema.GroupVersionKind) (bool, error) {
+	_, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if meta.IsNoMatchError(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Add files an object under its kind.
+func (o *Objects) Add(object runtime.Object) {
+	switch object := object.(type) {
+	case *katav1.KataConfig:
+		o.KataConfigs = append(o.KataConfigs, object)
+	case *katav1.KataNode:
+		o.KataNodes = append(o.KataNodes, object)
+	case *corev1.Node:
+		o.Nodes = append(o.Nodes, object)
+	case *mcfgv1.MachineConfigPool:
+		o.Pools = append(o.Pools, object)
+	case *mcfgv1.MachineConfig:
+		o.MachineConfigs = append(o.MachineConfigs, object)
+	case *mcfgv1.ContainerRuntimeConfig:
+		o.RuntimeConfigs = append(o.RuntimeConfigs, object)
+	case *configv1.ClusterVersion:
+		o.ClusterVersions = append(o.ClusterVersions, object)
+	case *corev1.Namespace:
+		o.Namespaces = append(o.Namespaces, object)
+	case *corev1.Event:
+		o.Events = append(o.Events, object)
+	case *corev1.Pod:
+		if operands.IsOurs(object) && object.Namespace == o.Namespace {
+			o.OwnPods = append(o.OwnPods, object)
+		} else if object.Spec.RuntimeClassName != nil {
+			o.ClassedPods = append(o.ClassedPods, object)
+		}
+	case *nodev1.RuntimeClass:
+		o.RuntimeClasses = append(o.RuntimeClasses, object)
+		o.Workloads = append(o.Workloads, object)
+	case operands.Object:
+		o.Workloads = append(o.Workloads, object)
+	}
+}

@@ -1,0 +1,114 @@
+package observe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	securityv1 "github.com/openshift/api/security/v1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/operands"
+	"github.com/katagate/katagate/internal/plan"
+)
+
+// pageSize bounds how many untrimmed objects are in memory at once.
+const pageSize = 200
+
+// Source is one kind that a snapshot is read from.
+type Source struct {
+	// Object and List are empty values of the kind.
+	Object client.Object
+	List   client.ObjectList
+	// Namespace, Labels and Fields narrow what is read. Each may be unset.
+	Namespace string
+	Labels    labels.Selector
+	Fields    fields.Selector
+	// Filter narrows further, where the API server cannot.
+	Filter func(runtime.Object) bool
+	// CacheIsEnough is true if no harmful step can come of reading the kind late.
+	CacheIsEnough bool
+}
+
+// Sources lists what there is to read, or to watch, on a cluster. What an admin
+// uses to stop reboots comes last, so that it is the freshest.
+func Sources(apis plan.APIs, namespace string) []Source {
+	sources := []Source{
+		{Object: &corev1.Node{}, List: &corev1.NodeList{}},
+		{Object: &katav1.KataNode{}, List: &katav1.KataNodeList{}},
+		{Object: &nodev1.RuntimeClass{}, List: &nodev1.RuntimeClassList{}},
+		{Object: &appsv1.DaemonSet{}, List: &appsv1.DaemonSetList{}, Namespace: namespace},
+		{Object: &admissionv1.ValidatingAdmissionPolicy{}, List: &admissionv1.ValidatingAdmissionPolicyList{}, Fields: named(operands.ProbeName)},
+		{Object: &admissionv1.ValidatingAdmissionPolicyBinding{}, List: &admissionv1.ValidatingAdmissionPolicyBindingList{}, Fields: named(operands.ProbeName)},
+		{
+			Object: &corev1.Pod{}, List: &corev1.PodList{}, Namespace: namespace, CacheIsEnough: true,
+			Labels: labels.SelectorFromSet(labels.Set{operands.ManagedByLabel: operands.Manager}),
+		},
+		{
+			Object: &corev1.Event{}, List: &corev1.EventList{}, Namespace: namespace, CacheIsEnough: true,
+			Fields: fields.SelectorFromSet(fields.Set{"reason": "FailedCreate"}),
+		},
+	}
+	if apis.OpenShift {
+		sources = append(sources,
+			Source{Object: &securityv1.SecurityContextConstraints{}, List: &securityv1.SecurityContextConstraintsList{}},
+			Source{Object: &corev1.Namespace{}, List: &corev1.NamespaceList{}, Fields: named(namespace), CacheIsEnough: true},
+		)
+	}
+	if apis.MachineConfig {
+		sources = append(sources,
+			// Rendered configs are many, large and never change. Ours are read by name.
+			Source{Object: &mcfgv1.MachineConfig{}, List: &mcfgv1.MachineConfigList{}, CacheIsEnough: true},
+			Source{Object: &mcfgv1.ContainerRuntimeConfig{}, List: &mcfgv1.ContainerRuntimeConfigList{}, Fields: named(katav1.ContainerRuntimeConfigName)},
+			Source{Object: &configv1.ClusterVersion{}, List: &configv1.ClusterVersionList{}},
+			Source{Object: &mcfgv1.MachineConfigPool{}, List: &mcfgv1.MachineConfigPoolList{}},
+		)
+	}
+	return append(sources, Source{Object: &katav1.KataConfig{}, List: &katav1.KataConfigList{}})
+}
+
+func named(name string) fields.Selector {
+	return fields.OneTermEqualSelector(metav1.ObjectNameField, name)
+}
+
+func unfinished() fields.Selector {
+	return fields.AndSelectors(
+		fields.OneTermNotEqualSelector("status.phase", string(corev1.PodSucceeded)),
+		fields.OneTermNotEqualSelector("status.phase", string(corev1.PodFailed)),
+	)
+}
+
+func (s Source) listOptions() *client.ListOptions {
+	return &client.ListOptions{Namespace: s.Namespace, LabelSelector: s.Labels, FieldSelector: s.Fields}
+}
+
+// keep reports whether the object is of interest, and trims it if so.
+func (s Source) keep(object runtime.Object) bool {
+	if s.Filter != nil && !s.Filter(object) {
+		return false
+	}
+	Trim(object)
+	return true
+}
+
+// readPage returns one page, and the objects in it that are kept.
+func (s Source) readPage(ctx context.Context, reader client.Reader, from string) (client.ObjectList, []runtime.Object, error) {
+	page := s.List.DeepCopyObject().(client.ObjectList)
+	if err := reader.List(ctx, page, s.listOptions(), client.Limit(pageSize), client.Continue(from)); err != nil {
+		return nil, nil, fmt.Errorf("listing %T: %w", page, err)
+	}
+	objects, err := meta.ExtractListWithAlloc(page)
+	return page, slices.DeleteFunc(objects, func(object runtime.Object) bool { return !s.keep(object) }), err
+}

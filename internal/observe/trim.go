@@ -1,0 +1,91 @@
+package observe
+
+import (
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/katagate/katagate/internal/operands"
+)
+
+// Trim drops, in place, what no snapshot needs. Most of a Node is its list of
+// images, and most of a rendered MachineConfig its files. Kinds that the
+// operator writes back whole lose only their managed fields, which the API
+// server then keeps.
+func Trim(object runtime.Object) {
+	if object, ok := object.(metav1.Object); ok {
+		object.SetManagedFields(nil)
+	}
+	switch object := object.(type) {
+	case *corev1.Node:
+		trimNode(object)
+	case *corev1.Pod:
+		trimPod(object)
+	case *mcfgv1.MachineConfig:
+		if !operands.IsExtensionConfig(object) {
+			object.Spec.Config.Raw = keepLogLevelFile(object.Spec.Config.Raw)
+		}
+	case *mcfgv1.MachineConfigPool:
+		object.Status = mcfgv1.MachineConfigPoolStatus{Conditions: slices.DeleteFunc(object.Status.Conditions,
+			func(c mcfgv1.MachineConfigPoolCondition) bool {
+				return c.Type != mcfgv1.MachineConfigPoolRenderDegraded && c.Type != mcfgv1.MachineConfigPoolNodeDegraded
+			})}
+	case *configv1.ClusterVersion:
+		object.Status = configv1.ClusterVersionStatus{Conditions: object.Status.Conditions}
+	}
+}
+
+func trimNode(node *corev1.Node) {
+	annotations := make(map[string]string, len(nodeAnnotations))
+	for _, key := range nodeAnnotations {
+		if value, ok := node.Annotations[key]; ok {
+			annotations[key] = value
+		}
+	}
+	// Without their times, a heartbeat changes nothing and wakes nobody.
+	conditions := make([]corev1.NodeCondition, 0, 3)
+	for _, c := range node.Status.Conditions {
+		if c.Type == corev1.NodeReady || c.Type == corev1.NodeDiskPressure || c.Type == corev1.NodeNetworkUnavailable {
+			conditions = append(conditions, corev1.NodeCondition{Type: c.Type, Status: c.Status})
+		}
+	}
+	info := node.Status.NodeInfo
+	node.Annotations = annotations
+	node.Spec = corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable}
+	node.Status = corev1.NodeStatus{
+		Conditions:      conditions,
+		RuntimeHandlers: node.Status.RuntimeHandlers,
+		NodeInfo: corev1.NodeSystemInfo{
+			BootID: info.BootID, OSImage: info.OSImage, OperatingSystem: info.OperatingSystem,
+			Architecture: info.Architecture, ContainerRuntimeVersion: info.ContainerRuntimeVersion,
+		},
+	}
+}
+
+func trimPod(pod *corev1.Pod) {
+	spec := corev1.PodSpec{NodeName: pod.Spec.NodeName, RuntimeClassName: pod.Spec.RuntimeClassName}
+	status := corev1.PodStatus{Phase: pod.Status.Phase}
+	if !operands.IsOurs(pod) {
+		pod.Labels, pod.Annotations, pod.Spec, pod.Status = nil, nil, spec, status
+		return
+	}
+	if spec.NodeName == "" {
+		spec.Affinity = pod.Spec.Affinity
+	}
+	status.Message = pod.Status.Message
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodReady || (c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse) {
+			status.Conditions = append(status.Conditions, corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason})
+		}
+	}
+	for _, c := range pod.Status.ContainerStatuses {
+		if c.State.Running == nil {
+			status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{Image: c.Image, State: c.State})
+		}
+	}
+	pod.Spec, pod.Status = spec, status
+}

@@ -1,0 +1,81 @@
+package operands
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/plan"
+)
+
+// BootTestBootAnnotation holds the host's boot that a boot test is for.
+const BootTestBootAnnotation = "kataconfiguration.openshift.io/boot-id"
+
+// bootTestClassName names the second RuntimeClass. The first selects the role,
+// so no pod of it can run before the role is given.
+func bootTestClassName(class katav1.RuntimeClassSpec) string { return class.Name + "-boot-test" }
+
+// BootTestChanges starts the boot tests that the plan wants, and deletes all others.
+func (s Settings) BootTestChanges(planned *plan.Plan, ownPods []*corev1.Pod) []Change {
+	missing := map[string]*corev1.Pod{}
+	for i := range planned.Nodes {
+		if n := &planned.Nodes[i]; n.BootTest {
+			pod := s.bootTestPod(planned.Workloads.Spec.RuntimeClass, n.Node.Name, n.Node.BootID)
+			missing[pod.Name] = pod
+		}
+	}
+	var changes []Change
+	for _, pod := range ownPods {
+		if missing[pod.Name] == nil && pod.Labels[ComponentLabel] == BootTestComponent && pod.DeletionTimestamp.IsZero() {
+			changes = append(changes, Change{Delete, pod})
+		}
+		delete(missing, pod.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(missing)) {
+		changes = append(changes, Change{Create, missing[name]})
+	}
+	return changes
+}
+
+// bootTestPod reports the boot ID that it sees from inside Kata.
+func (s Settings) bootTestPod(class katav1.RuntimeClassSpec, node, bootID string) *corev1.Pod {
+	spec := s.podSpec(ProbeName, corev1.Container{
+		Name:    "boot-test",
+		Image:   s.Image,
+		Command: []string{"/katagate"},
+		Args:    []string{"boot-id", "--proc=/proc", "--output=" + corev1.TerminationMessagePathDefault},
+		Resources: corev1.ResourceRequirements{
+			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("5m"), corev1.ResourceMemory: resource.MustParse("32Mi")},
+		},
+	})
+	spec.RuntimeClassName = new(bootTestClassName(class))
+	spec.RestartPolicy = corev1.RestartPolicyNever
+	spec.AutomountServiceAccountToken = new(false)
+	// Not nodeName: the scheduler holds the pod until there is room, and so
+	// tells a full node from a broken one.
+	spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+			MatchFields: []corev1.NodeSelectorRequirement{{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}},
+		}}},
+	}}
+	annotations := map[string]string{BootTestBootAnnotation: bootID}
+	if s.OpenShift {
+		annotations[requiredSCC] = "restricted-v2"
+		spec.SecurityContext.RunAsUser, spec.SecurityContext.RunAsGroup = nil, nil // that SCC picks them
+	}
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:   s.Namespace,
+			Name:        fmt.Sprintf("katagate-boot-test-%.6x", sha256.Sum256([]byte(node+"/"+bootID))),
+			Labels:      podLabels(BootTestComponent),
+			Annotations: annotations,
+		},
+		Spec: spec,
+	}
+}

@@ -1,0 +1,139 @@
+package operands
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	mcfgapply "github.com/openshift/client-go/machineconfiguration/applyconfigurations/machineconfiguration/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	metaapply "k8s.io/client-go/applyconfigurations/meta/v1"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/plan"
+)
+
+const (
+	// ConfigRoleLabel aims a MachineConfig at a pool.
+	ConfigRoleLabel = mcfgv1.MachineConfigRoleLabelKey
+	// PoolLabelPrefix and a pool's name are the label by which configs select it.
+	PoolLabelPrefix = "pools.operator.machineconfiguration.openshift.io/"
+
+	// poolAnnotation remembers a MachineConfig's pool, should its role be edited.
+	poolAnnotation = "kataconfiguration.openshift.io/pool"
+	// paceAnnotation marks the pool's maxUnavailable as ours.
+	paceAnnotation = "kataconfiguration.openshift.io/sets-max-unavailable"
+
+	// emptyIgnition is there because the MCO checks the extension's name at render
+	// time only if the config has one. Otherwise the first node finds out.
+	emptyIgnition = `{"ignition":{"version":"3.2.0"}}`
+)
+
+var (
+	poolLabels       = map[string]string{ManagedByLabel: Manager, PoolLabelPrefix + katav1.PoolName: ""}
+	poolNodeSelector = &metav1.LabelSelector{MatchLabels: map[string]string{katav1.EnrolledLabel: ""}}
+	poolConfigRoles  = metav1.LabelSelectorRequirement{Key: ConfigRoleLabel, Operator: metav1.LabelSelectorOpIn, Values: []string{katav1.PoolName, "worker"}}
+)
+
+// Pool holds only the fields that we own. The MCO owns spec.configuration, and
+// the admin spec.paused.
+func Pool(write plan.PoolWrite) *mcfgapply.MachineConfigPoolApplyConfiguration {
+	roles := metaapply.LabelSelectorRequirement().WithKey(poolConfigRoles.Key).WithOperator(poolConfigRoles.Operator).WithValues(poolConfigRoles.Values...)
+	pool := mcfgapply.MachineConfigPool(katav1.PoolName).WithLabels(poolLabels).WithSpec(mcfgapply.MachineConfigPoolSpec().
+		WithNodeSelector(metaapply.LabelSelector().WithMatchLabels(poolNodeSelector.MatchLabels)).
+		WithMachineConfigSelector(metaapply.LabelSelector().WithMatchExpressions(roles)))
+	if write.MaxUnavailable > 0 {
+		pool.WithAnnotations(map[string]string{paceAnnotation: "true"}).Spec.WithMaxUnavailable(intstr.FromInt(write.MaxUnavailable))
+	}
+	return pool
+}
+
+// JudgePool fills in how the live kata-oc compares with ours.
+func JudgePool(live *mcfgv1.MachineConfigPool, pool *plan.Pool) {
+	selectsEnrolled := equality.Semantic.DeepEqual(live.Spec.NodeSelector, poolNodeSelector)
+	pool.Ours = IsOurs(live) || selectsEnrolled
+	pool.Intact = selectsEnrolled && maps.Equal(live.Labels, union(live.Labels, poolLabels)) && equality.Semantic.DeepEqual(
+		live.Spec.MachineConfigSelector, &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{poolConfigRoles}})
+	pool.PacedByUs = metav1.HasAnnotation(live.ObjectMeta, paceAnnotation)
+	pool.Deleting = !live.DeletionTimestamp.IsZero()
+}
+
+// LogLevel is the ContainerRuntimeConfig that sets CRI-O's log level in a pool.
+func LogLevel(config plan.LogLevelConfig) *mcfgapply.ContainerRuntimeConfigApplyConfiguration {
+	return mcfgapply.ContainerRuntimeConfig(katav1.ContainerRuntimeConfigName).
+		WithLabels(map[string]string{ManagedByLabel: Manager}).
+		WithSpec(mcfgapply.ContainerRuntimeConfigSpec().
+			WithMachineConfigPoolSelector(metaapply.LabelSelector().WithMatchLabels(map[string]string{PoolLabelPrefix + config.Pool: ""})).
+			WithContainerRuntimeConfig(mcfgapply.ContainerRuntimeConfiguration().WithLogLevel(config.Level)))
+}
+
+// JudgeLogLevel reads our ContainerRuntimeConfig, or the old operator's.
+func JudgeLogLevel(live *mcfgv1.ContainerRuntimeConfig) *plan.LogLevelConfig {
+	config := &plan.LogLevelConfig{Deleting: !live.DeletionTimestamp.IsZero()}
+	if live.Spec.ContainerRuntimeConfig != nil {
+		config.Level = live.Spec.ContainerRuntimeConfig.LogLevel
+	}
+	for _, pool := range []string{katav1.PoolName, "master"} {
+		selector := &metav1.LabelSelector{MatchLabels: map[string]string{PoolLabelPrefix + pool: ""}}
+		if equality.Semantic.DeepEqual(live.Spec.MachineConfigPoolSelector, selector) {
+			config.Pool, config.Intact = pool, true
+		}
+	}
+	return config
+}
+
+// ExtensionConfig is the MachineConfig as it should be stored. live is nil if
+// there is none yet. A spec that is right stays as it is, to the byte: any
+// change could render a new config and reboot the pool.
+func ExtensionConfig(want plan.ExtensionConfig, live *mcfgv1.MachineConfig) *mcfgv1.MachineConfig {
+	config := &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: want.Name}}
+	if live != nil {
+		config = live.DeepCopy()
+	}
+	metav1.SetMetaDataLabel(&config.ObjectMeta, ManagedByLabel, Manager)
+	metav1.SetMetaDataLabel(&config.ObjectMeta, ConfigRoleLabel, want.Pool)
+	metav1.SetMetaDataAnnotation(&config.ObjectMeta, poolAnnotation, want.Pool)
+	config.OwnerReferences = slices.DeleteFunc(config.OwnerReferences, isKataConfig)
+	if !holdsOnlyExtension(config.Spec) {
+		config.Spec = mcfgv1.MachineConfigSpec{Config: runtime.RawExtension{Raw: []byte(emptyIgnition)}}
+	}
+	config.Spec.Extensions = []string{want.Extension}
+	return config
+}
+
+// JudgeExtensionConfig reads one of our MachineConfigs, or the old operator's.
+func JudgeExtensionConfig(live *mcfgv1.MachineConfig) plan.ExtensionConfig {
+	pool, ours := live.Annotations[poolAnnotation]
+	if !ours {
+		pool = live.Labels[ConfigRoleLabel]
+		if pool != "master" { // the old operator knew only these two
+			pool = katav1.PoolName
+		}
+	}
+	config := plan.ExtensionConfig{Name: live.Name, Pool: pool, Ours: ours}
+	if len(live.Spec.Extensions) > 0 {
+		config.Extension = live.Spec.Extensions[0]
+	}
+	config.Intact = IsOurs(live) && live.Labels[ConfigRoleLabel] == pool && holdsOnlyExtension(live.Spec)
+	return config
+}
+
+// IsExtensionConfig reports whether a MachineConfig is ours or the old operator's.
+func IsExtensionConfig(live *mcfgv1.MachineConfig) bool {
+	return live.Name == katav1.ExtensionConfigName || live.Name == katav1.ExtensionConfigName+"-"+live.Annotations[poolAnnotation]
+}
+
+func holdsOnlyExtension(spec mcfgv1.MachineConfigSpec) bool {
+	// The old operator wrote these sections, empty.
+	var ignition struct{ Passwd, Storage, Systemd, KernelArguments map[string]json.RawMessage }
+	if json.Unmarshal(spec.Config.Raw, &ignition) != nil ||
+		len(ignition.Passwd)+len(ignition.Storage)+len(ignition.Systemd)+len(ignition.KernelArguments) > 0 {
+		return false
+	}
+	return len(spec.Extensions) == 1 &&
+		equality.Semantic.DeepEqual(spec, mcfgv1.MachineConfigSpec{Config: spec.Config, Extensions: spec.Extensions})
+}

@@ -1,0 +1,45 @@
+package operands
+
+import (
+	"maps"
+
+	securityv1 "github.com/openshift/api/security/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+)
+
+// The names are the old operator's, so that a takeover adopts its monitor.
+const (
+	monitorName           = "openshift-sandboxed-containers-monitor"
+	monitorSCCName        = "sandboxed-containers-operator-scc"
+	monitorServiceAccount = "monitor"
+)
+
+// monitorDaemonSet selects the role: its SELinux type comes with the extension.
+func (s Settings) monitorDaemonSet(image string) *appsv1.DaemonSet {
+	pod := s.podSpec(monitorServiceAccount, corev1.Container{
+		Name:    "kata-monitor",
+		Image:   image,
+		Command: []string{"/usr/bin/kata-monitor"},
+		Args:    []string{"--listen-address=:8090", "--runtime-endpoint=/run/crio/crio.sock"},
+		Ports:   []corev1.ContainerPort{{Name: "metrics", ContainerPort: 8090, Protocol: corev1.ProtocolTCP}},
+		Resources: corev1.ResourceRequirements{
+			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("50Mi")},
+		},
+	})
+	mountHost(&pod, "crio", "/run/crio", "/run/crio", corev1.HostPathUnset)
+	mountHost(&pod, "sandboxes", "/run/vc/sbs", "/run/vc/sbs", corev1.HostPathUnset)
+	pod.NodeSelector = map[string]string{katav1.RoleLabel: ""}
+
+	selector, labels := map[string]string{"name": monitorName}, podLabels(MonitorComponent)
+	maps.Copy(labels, selector)
+	return s.daemonSet(monitorName, monitorSCCName, selector, corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: pod})
+}
+
+func monitorSCC() *securityv1.SecurityContextConstraints {
+	return hostReaderSCC(monitorSCCName, "osc_monitor.process")
+}

@@ -1,0 +1,42 @@
+package operands
+
+import (
+	"slices"
+
+	nodev1 "k8s.io/api/node/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+)
+
+// runtimeClass sends pods to the nodes that have one label, and nothing else.
+func runtimeClass(name, label string, spec katav1.RuntimeClassSpec) *nodev1.RuntimeClass {
+	class := &nodev1.RuntimeClass{
+		ObjectMeta: ourMeta("", name),
+		Handler:    spec.Handler,
+		Scheduling: &nodev1.Scheduling{NodeSelector: map[string]string{label: ""}, Tolerations: spec.Tolerations},
+	}
+	if overhead := spec.Overhead.ResourceList(); overhead != nil {
+		class.Overhead = &nodev1.Overhead{PodFixed: overhead}
+	}
+	return class
+}
+
+// OtherOwner names who else owns a RuntimeClass of our name. It is empty if the
+// class is ours or the old operator's.
+func OtherOwner(class *nodev1.RuntimeClass, config *katav1.KataConfig) string {
+	manager := class.Labels[ManagedByLabel]
+	switch {
+	case manager == Manager || slices.ContainsFunc(class.OwnerReferences, isKataConfig):
+		return ""
+	case len(class.OwnerReferences) > 0:
+		return class.OwnerReferences[0].Kind + " " + class.OwnerReferences[0].Name
+	case manager != "":
+		return manager
+	case slices.Contains(config.Status.RuntimeClasses, class.Name):
+		return "" // ours, edited by hand
+	}
+	return "another tool"
+}
+
+func isKataConfig(owner metav1.OwnerReference) bool { return owner.Kind == "KataConfig" }
