@@ -1,0 +1,90 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/katagate/katagate/internal/metrics"
+	"github.com/katagate/katagate/internal/observe"
+	"github.com/katagate/katagate/internal/operands"
+	"github.com/katagate/katagate/internal/plan"
+	"github.com/katagate/katagate/internal/version"
+)
+
+// Options configure the operator.
+type Options struct {
+	// Namespace holds the operator's lease and its pods.
+	Namespace string
+	// WatchNamespaces are those whose Kata pods are watched. None means all.
+	WatchNamespaces []string
+
+	Image        string
+	PullSecrets  []string
+	MonitorImage string
+	Extension    string
+	SettleTime   time.Duration
+
+	HealthAddress  string
+	MetricsAddress string
+	LeaderElection bool
+}
+
+// Run runs the operator until the context ends.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	mgr, err := manager.New(config, manager.Options{
+		Scheme:                        observe.NewScheme(),
+		Metrics:                       metricsserver.Options{BindAddress: options.MetricsAddress},
+		HealthProbeBindAddress:        options.HealthAddress,
+		LeaderElection:                options.LeaderElection,
+		LeaderElectionID:              operands.Manager,
+		LeaderElectionNamespace:       options.Namespace,
+		LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return err
+	}
+	apis, err := observe.Discover(mgr.GetRESTMapper())
+	if err != nil {
+		return fmt.Errorf("asking the API server what it serves: %w", err)
+	}
+	log.FromContext(ctx).Info("Starting", "version", version.Version, "namespace", options.Namespace,
+		"openShift", apis.OpenShift, "machineConfigOperator", apis.MachineConfig, "watchNamespaces", options.WatchNamespaces)
+
+	live, err := client.NewWithWatch(config, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
+	if err != nil {
+		return err
+	}
+	cache := observe.NewCache(live, observe.Sources(apis, options.Namespace), options.WatchNamespaces)
+	r := &Reconciler{
+		Cluster: observe.Cluster{APIs: apis, Namespace: options.Namespace, Live: live, Cache: cache},
+		Client:  client.WithFieldOwner(live, operands.Manager),
+		Options: plan.Options{Namespace: options.Namespace, SettleTime: options.SettleTime, Extension: options.Extension},
+		Operands: operands.Settings{
+			Namespace: options.Namespace, Image: options.Image, PullSecrets: options.PullSecrets,
+			MonitorImage: options.MonitorImage, OpenShift: apis.OpenShift,
+		},
+		Clock:       clock.RealClock{},
+		NodeWriters: 16,
+	}
+	if err := errors.Join(
+		r.watch(mgr, cache),
+		mgr.Add(cache),
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("ping", healthz.Ping),
+		ctrlmetrics.Registry.Register(metrics.NewCollector(mgr.Elected(), r.Cluster.ReadCached)),
+	); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
