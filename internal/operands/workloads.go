@@ -94,19 +94,18 @@ func (s Settings) WorkloadChanges(planned plan.Workloads, ownClass bool, live []
 func repair(want workload, live Object, keep bool) []Change {
 	repaired := live.DeepCopyObject().(Object)
 	repaired.SetOwnerReferences(slices.DeleteFunc(repaired.GetOwnerReferences(), isKataConfig))
+	if want.wanted {
+		repaired.SetLabels(union(repaired.GetLabels(), want.GetLabels()))
+	}
 	switch {
 	case !keep:
-	case want.wanted:
-		if !overwrite(repaired, want.Object) {
-			return []Change{{Delete, live}, {Create, want.Object}}
-		}
-		repaired.SetLabels(union(repaired.GetLabels(), want.GetLabels()))
-	case IsOurs(live):
+	case want.wanted && !overwrite(repaired, want.Object):
+		return []Change{{Delete, live}, {Create, want.Object}}
+	case !want.wanted && IsOurs(live): // the old operator's monitor runs on until the KataConfig goes
 		return []Change{{Delete, live}}
-	default:
-		// The old operator's monitor runs on until the KataConfig goes.
 	}
-	if equality.Semantic.DeepEqual(repaired, live) {
+	// The exact comparison is only a shortcut: it is much the faster.
+	if reflect.DeepEqual(repaired, live) || equality.Semantic.DeepEqual(repaired, live) {
 		return nil
 	}
 	return []Change{{Update, repaired}}

@@ -172,7 +172,7 @@ func (p *pass) keepLogLevel(inUse bool) {
 	case !rendered && (p.deleting || p.freeze != nil):
 		return
 	case !rendered && inUse && hold != nil:
-		p.logLevelHold = hold
+		p.poolWork = hold
 		return
 	case level == katav1.DefaultLogLevel && p.LogLevel.Level != level:
 		p.plan.Configs.DeleteLogLevel = true
@@ -185,7 +185,7 @@ func (p *pass) keepLogLevel(inUse bool) {
 		return n.out.Record.Phase == katav1.PhaseReady && p.Rendered[n.Machine.Current].LogLevel != target
 	}
 	if inUse && (!rendered || slices.ContainsFunc(pool.nodes, behind)) {
-		p.logLevelHold = cmp.Or(pool.stopped(), &cause{katav1.ReasonUpdating, "The MCO reboots the nodes of " + pool.Name + " for a new logLevel."})
+		p.poolWork = cmp.Or(pool.stopped(), &cause{katav1.ReasonUpdating, "The MCO reboots the nodes of " + pool.Name + " for a new logLevel."})
 	}
 }
 

@@ -67,7 +67,7 @@ func (p *pass) tallyNodes() *tally {
 			t.contested = append(t.contested, n.Name)
 		}
 		if !n.out.Tracked {
-			if n.out.Marks != n.has || n.Record != nil {
+			if (n.out.Marks != n.has && !n.out.Contested) || n.Record != nil {
 				t.unfinished++
 			}
 			continue
@@ -139,7 +139,7 @@ func (p *pass) remainingWork(t *tally) *cause {
 	case t.unfinished > 0:
 		return &cause{katav1.ReasonInstalling, p.progress(t)}
 	}
-	return p.logLevelHold
+	return p.poolWork
 }
 
 func (p *pass) progress(t *tally) string {

@@ -1,0 +1,104 @@
+package model
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+)
+
+// ConfigName names the KataConfig that Apply writes.
+const ConfigName = "kata"
+
+// Apply creates the KataConfig with a spec in YAML, or replaces its spec.
+func (w *World) Apply(spec string) {
+	w.t.Helper()
+	config := &katav1.KataConfig{ObjectMeta: metav1.ObjectMeta{Name: ConfigName}}
+	if stored := w.Config(); stored != nil {
+		config = stored.DeepCopy()
+	}
+	config.Spec = katav1.KataConfigSpec{}
+	if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), &config.Spec); err != nil {
+		w.t.Fatalf("the spec %s: %v", spec, err)
+	}
+	config.Generation++
+	w.put(config)
+}
+
+// Config is the KataConfig that Apply wrote, or nil.
+func (w *World) Config() *katav1.KataConfig { return get[*kataConfig](w.live, ConfigName) }
+
+// DeleteConfig asks for the KataConfig's deletion.
+func (w *World) DeleteConfig() { Delete[*kataConfig](w, ConfigName) }
+
+// Condition is "Status/Reason" of one of the KataConfig's conditions.
+func (w *World) Condition(conditionType katav1.ConditionType) string {
+	condition := w.Config().Status.Condition(conditionType)
+	return string(condition.Status) + "/" + string(condition.Reason)
+}
+
+// States lists every node's State, by name.
+func (w *World) States() []string {
+	var states []string
+	for _, host := range w.Hosts() {
+		states = append(states, host.State())
+	}
+	return states
+}
+
+// Reboots lists how often every node has rebooted, by name.
+func (w *World) Reboots() []int {
+	var counts []int
+	for _, host := range w.Hosts() {
+		counts = append(counts, host.Reboots)
+	}
+	return counts
+}
+
+// WithRole names the nodes that have the role.
+func (w *World) WithRole() []string {
+	var names []string
+	for _, host := range w.Hosts() {
+		if host.HasRole() {
+			names = append(names, host.Name)
+		}
+	}
+	return names
+}
+
+// Leftovers names all that katagate brought and is still there.
+func (w *World) Leftovers() []string {
+	var left []string
+	for kind, objects := range w.live {
+		for name, o := range objects {
+			switch o := o.(type) {
+			case *corev1.Node:
+				for _, keys := range []map[string]string{o.Labels, o.Annotations} {
+					for key, value := range keys {
+						if strings.HasPrefix(key, katav1.GroupVersion.Group) || key == katav1.RoleLabel || ((key == currentKey || key == desiredKey) && isOurConfig(value)) {
+							left = append(left, name+" has "+key)
+						}
+					}
+				}
+			case *mcfgv1.MachineConfigPool, *mcfgv1.MachineConfig:
+				if strings.Contains(name, katav1.PoolName) || strings.HasPrefix(name, katav1.ExtensionConfigName) {
+					left = append(left, name)
+				}
+			default:
+				if o.GetNamespace() != "apps" && kind != reflect.TypeFor[*corev1.Namespace]() {
+					left = append(left, kind.Elem().Name()+" "+name)
+				}
+			}
+		}
+	}
+	slices.Sort(left)
+	return left
+}
+
+func isOurConfig(name string) bool { return strings.HasPrefix(name, "rendered-kata-oc-") }

@@ -1,0 +1,89 @@
+package model_test
+
+import (
+	"testing"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"github.com/stretchr/testify/assert"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/test/model"
+)
+
+func TestACompactClusterInstallsThroughMaster(t *testing.T) {
+	w := model.New(t)
+	w.Join("m0", "master", "worker", "kata=true")
+	w.Join("m1", "master", "worker")
+	w.Join("m2", "master", "worker")
+	w.Apply(onlyKata + ", " + paused)
+	w.Run(aWhile)
+	assert.Contains(t, message(w, katav1.ConditionInProgress), "All 3 nodes of the pool master reboot")
+	assert.Equal(t, []int{0, 0, 0}, w.Reboots())
+
+	w.Apply(onlyKata)
+	w.RunUntil(func() bool { return inProgress(w) == finished })
+	assert.Equal(t, []int{1, 1, 1}, w.Reboots(), "InProgress is never False early")
+	assert.Equal(t, []string{"m0"}, w.WithRole())
+	assert.False(t, w.Hosts()[0].Has(katav1.EnrolledLabel))
+	assert.Nil(t, model.Get[*mcfgv1.MachineConfigPool](w, katav1.PoolName))
+
+	w.DeleteConfig()
+	w.RunUntil(func() bool { return w.Config() == nil })
+	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
+}
+
+func TestASingleNodeClusterGainsAWorker(t *testing.T) {
+	w := model.New(t)
+	w.Join("m0", "master", "worker")
+	w.Apply("")
+	w.Run(aWhile)
+	w.Workers(1)
+	w.Run(aWhile)
+	assert.Equal(t, []string{ready, ready}, w.States())
+	assert.Equal(t, []int{1, 1}, w.Reboots())
+	assertDeletes(t, w)
+}
+
+func TestMasterIsNeverInferredLater(t *testing.T) {
+	w := model.New(t)
+	master := w.Join("m0", "master", "worker")
+	worker := w.Workers(1)[0]
+	w.Apply("")
+	w.Run(aWhile)
+	worker.Leave()
+	w.Restart()
+	w.Run(aWhile)
+	assert.Equal(t, "Ineligible/InOtherPool", master.State())
+	assert.Zero(t, master.Reboots)
+}
+
+func TestAPoolWithANodeThatCannotTakeTheExtensionIsRefused(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("i0", "worker", "infra")
+	w.Join("i1", "worker", "infra", "kubernetes.io/arch=arm64")
+	w.Apply("existingPools: [infra]")
+	w.Run(aWhile)
+	assert.Equal(t, "True/PoolRefused", degraded(w))
+	assert.Contains(t, message(w, katav1.ConditionDegraded), "because of i1")
+	assert.Equal(t, []int{0, 0}, w.Reboots())
+}
+
+func TestAPoolLosesTheExtensionOnlyWhenNoNodeHasAKataPod(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("i0", "worker", "infra")
+	busy := w.Join("i1", "worker", "infra")
+	w.Apply("existingPools: [infra]")
+	w.Run(aWhile)
+	w.StartPod("job", "kata", busy)
+	w.Apply("")
+	w.Run(aWhile)
+	assert.Equal(t, []string{"WaitingToUninstall/Queued", "WaitingToUninstall/KataPodsRunning"}, w.States())
+
+	w.Apply("rollout: {kataPods: Drain}")
+	w.Run(aWhile)
+	assert.Equal(t, []string{"Ineligible/InOtherPool", "Ineligible/InOtherPool"}, w.States())
+	assert.Equal(t, []int{2, 2}, w.Reboots())
+	assert.Empty(t, w.Config().Status.ExistingPools)
+}

@@ -1,0 +1,70 @@
+package model_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/test/model"
+)
+
+const (
+	// aWhile is long enough for any rollout here, and too short for a stall.
+	aWhile = 45 * time.Minute
+
+	ready    = "Ready/Proven"
+	finished = "False/"
+	healthy  = "False/AsExpected"
+
+	onlyKata = "kataConfigPoolSelector: {matchLabels: {kata: 'true'}}"
+	paused   = "rollout: {paused: true}"
+)
+
+// installed returns workers with the label kata=true, on which Kata is proven.
+func installed(t *testing.T, workers int, spec string) (*model.World, []*model.Host) {
+	t.Helper()
+	w := model.New(t)
+	hosts := w.Workers(workers, "kata=true")
+	w.Apply(spec)
+	w.Run(aWhile)
+	require.Len(t, w.WithRole(), workers, w)
+	return w, hosts
+}
+
+func inPhase(host *model.Host, phase katav1.Phase) func() bool {
+	return func() bool { return host.Record().Phase == phase }
+}
+
+func inProgress(w *model.World) string { return w.Condition(katav1.ConditionInProgress) }
+func degraded(w *model.World) string   { return w.Condition(katav1.ConditionDegraded) }
+
+func message(w *model.World, condition katav1.ConditionType) string {
+	return w.Config().Status.Condition(condition).Message
+}
+
+func assertDeletes(t *testing.T, w *model.World) {
+	t.Helper()
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Empty(t, w.Leftovers(), w)
+}
+
+// mostAtOnce runs the world for a while, and returns the most nodes that were
+// ever cordoned together.
+func mostAtOnce(w *model.World) int {
+	most := 0
+	for range 200 {
+		w.Step()
+		cordoned := 0
+		for _, host := range w.Hosts() {
+			if host.Node().Spec.Unschedulable {
+				cordoned++
+			}
+		}
+		most = max(most, cordoned)
+	}
+	return most
+}

@@ -1,0 +1,168 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	mcd "github.com/openshift/machine-config-operator/pkg/daemon/constants"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+)
+
+// Host is a machine. Set its exported fields to break it.
+type Host struct {
+	w    *World
+	Name string
+	// Installed is whether Kata's files are on the disk.
+	Installed bool
+	Reboots   int
+
+	NoKVM, NoInitrd, ExtensionFails, DrainHangs bool
+	// Unreadable makes the probe unable to tell, and ProbeDown stops it.
+	Unreadable, ProbeDown bool
+	// Full, NoVM and NoIsolation are faults that only a boot test finds.
+	Full, NoVM, NoIsolation bool
+
+	bootID     string
+	down, dead bool
+	// bootedInto is the config of an update that the daemon has yet to mark done.
+	bootedInto string
+	// passedOn, failedOn and roleGivenOn are boot IDs, for the checks of the promises.
+	passedOn, failedOn, roleGivenOn string
+	// guarded is set once the operator has un-enrolled the node as free of Kata pods.
+	guarded bool
+}
+
+// Join adds a node with the given labels: "key=value", or a bare role.
+func (w *World) Join(name string, labels ...string) *Host {
+	host := &Host{w: w, Name: name}
+	w.hosts[name] = host
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{
+		Name:        name,
+		Labels:      map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"},
+		Annotations: map[string]string{},
+	}}
+	for _, label := range labels {
+		setLabel(node, label)
+	}
+	node.Status.NodeInfo = corev1.NodeSystemInfo{Architecture: node.Labels[corev1.LabelArchStable], OSImage: "Red Hat Enterprise Linux CoreOS 9.6"}
+	if pool := w.poolOf(node); pool != nil {
+		config := pool.Spec.Configuration.Name
+		node.Annotations = map[string]string{currentKey: config, desiredKey: config, stateKey: mcd.MachineConfigDaemonStateDone}
+		host.Installed = slices.ContainsFunc(pool.Spec.Configuration.Source, func(source corev1.ObjectReference) bool {
+			return strings.HasPrefix(source.Name, katav1.ExtensionConfigName)
+		})
+	}
+	w.put(node)
+	host.boot()
+	return host
+}
+
+// Workers adds the workers w0, w1 and so on.
+func (w *World) Workers(count int, labels ...string) []*Host {
+	hosts := make([]*Host, count)
+	for i := range hosts {
+		hosts[i] = w.Join(fmt.Sprintf("w%d", i), append(labels, "worker")...)
+	}
+	return hosts
+}
+
+// Hosts lists the machines by name.
+func (w *World) Hosts() []*Host {
+	return slices.SortedFunc(maps.Values(w.hosts), func(a, b *Host) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Leave takes the machine out of the cluster.
+func (h *Host) Leave() {
+	for _, pod := range h.pods() {
+		h.w.drop(pod)
+	}
+	h.w.drop(h.Node())
+	delete(h.w.hosts, h.Name)
+}
+
+// Node is the machine's Node.
+func (h *Host) Node() *corev1.Node { return get[*corev1.Node](h.w.live, h.Name) }
+
+// Record is the operator's record of the node, empty if there is none.
+func (h *Host) Record() katav1.NodeRecord {
+	if kataNode := get[*katav1.KataNode](h.w.live, h.Name); kataNode != nil {
+		return kataNode.Status.NodeRecord
+	}
+	return katav1.NodeRecord{}
+}
+
+// State is "Phase/Reason", or "-" for a node without a KataNode.
+func (h *Host) State() string {
+	if record := h.Record(); record.Phase != "" {
+		return string(record.Phase) + "/" + string(record.Reason)
+	}
+	return "-"
+}
+
+// Has reports whether the node has a label.
+func (h *Host) Has(label string) bool { return metav1.HasLabel(h.Node().ObjectMeta, label) }
+
+// HasRole reports whether the node has the role kata-oc.
+func (h *Host) HasRole() bool { return h.Has(katav1.RoleLabel) }
+
+// Label sets "key=value" or a bare role; with a trailing "-" it removes either.
+func (h *Host) Label(label string) {
+	Edit(h.w, h.Name, func(node *corev1.Node) { setLabel(node, label) })
+}
+
+func setLabel(node *corev1.Node, label string) {
+	label, remove := strings.CutSuffix(label, "-")
+	key, value, isPair := strings.Cut(label, "=")
+	if !isPair {
+		key = rolePrefix + key
+	}
+	if node.Labels[key] = value; remove {
+		delete(node.Labels, key)
+	}
+}
+
+func (h *Host) annotate(key, value string) {
+	if h.Node().Annotations[key] != value {
+		Edit(h.w, h.Name, func(node *corev1.Node) { node.Annotations[key] = value })
+	}
+}
+
+// Cordon cordons or uncordons the node.
+func (h *Host) Cordon(cordoned bool) {
+	Edit(h.w, h.Name, func(node *corev1.Node) { node.Spec.Unschedulable = cordoned })
+}
+
+// Reboot takes the machine down until its next step.
+func (h *Host) Reboot() {
+	h.Reboots++
+	h.down = true
+	h.postStatus(corev1.ConditionFalse)
+}
+
+// PowerOff takes the machine down, or lets it boot again.
+func (h *Host) PowerOff(off bool) {
+	if h.dead = off; off {
+		h.down = true
+		h.postStatus(corev1.ConditionUnknown)
+	}
+}
+
+func (h *Host) boot() {
+	h.down, h.bootID = false, fmt.Sprintf("boot-%d", h.w.version)
+	h.postStatus(corev1.ConditionTrue)
+}
+
+func (h *Host) postStatus(ready corev1.ConditionStatus) {
+	Edit(h.w, h.Name, func(node *corev1.Node) {
+		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}
+		node.Status.NodeInfo.BootID = h.bootID
+	})
+}
+
+// runsKata is the truth that the role stands for.
+func (h *Host) runsKata() bool { return h.Installed && !h.NoKVM && !h.NoInitrd }

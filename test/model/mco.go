@@ -1,0 +1,210 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	mcd "github.com/openshift/machine-config-operator/pkg/daemon/constants"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+)
+
+const (
+	currentKey = mcd.CurrentMachineConfigAnnotationKey
+	desiredKey = mcd.DesiredMachineConfigAnnotationKey
+	stateKey   = mcd.MachineConfigDaemonStateAnnotationKey
+	roleKey    = mcfgv1.MachineConfigRoleLabelKey
+	rolePrefix = "node-role.kubernetes.io/"
+)
+
+// AddPool adds a pool that selects the role of its name.
+func (w *World) AddPool(name string) {
+	w.put(&mcfgv1.MachineConfigPool{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       mcfgv1.MachineConfigPoolSpec{NodeSelector: &metav1.LabelSelector{MatchLabels: map[string]string{rolePrefix + name: ""}}},
+	})
+	w.render()
+}
+
+// AddConfig gives a role an unrelated MachineConfig, which reboots its nodes.
+func (w *World) AddConfig(role string) {
+	name := fmt.Sprintf("60-%s-%d", role, w.version)
+	w.put(&mcfgv1.MachineConfig{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{roleKey: role}},
+		Spec:       mcfgv1.MachineConfigSpec{KernelArguments: []string{name}},
+	})
+}
+
+// PausePool pauses or resumes a pool.
+func (w *World) PausePool(name string, paused bool) {
+	Edit(w, name, func(pool *mcfgv1.MachineConfigPool) { pool.Spec.Paused = paused })
+}
+
+// render plays the render and container-runtime-config controllers. As in the
+// MCO, equal content renders the same name.
+func (w *World) render() {
+	for _, pool := range all[*mcfgv1.MachineConfigPool](w.live) {
+		var merged mcfgv1.MachineConfigSpec
+		var sources []corev1.ObjectReference
+		for _, config := range all[*mcfgv1.MachineConfig](w.live) {
+			if role := config.Labels[roleKey]; role == pool.Name || (role == "worker" && pool.Name != "master") {
+				merged.Extensions = append(merged.Extensions, config.Spec.Extensions...)
+				merged.KernelArguments = append(merged.KernelArguments, config.Spec.KernelArguments...)
+				sources = append(sources, corev1.ObjectReference{Name: config.Name})
+			}
+		}
+		if config := get[*mcfgv1.ContainerRuntimeConfig](w.live, katav1.ContainerRuntimeConfigName); config != nil &&
+			labels.Set(config.Spec.MachineConfigPoolSelector.MatchLabels).Has("pools.operator.machineconfiguration.openshift.io/"+pool.Name) {
+			content := url.PathEscape(fmt.Sprintf("[crio.runtime]\nlog_level = %q", config.Spec.ContainerRuntimeConfig.LogLevel))
+			merged.Config.Raw = fmt.Appendf(nil, `{"storage":{"files":[{"path":"/etc/crio/crio.conf.d/01-ctrcfg-logLevel","contents":{"source":"data:,%s"}}]}}`, content)
+			sources = append(sources, corev1.ObjectReference{Name: "99-" + pool.Name + "-generated-containerruntime"})
+		}
+
+		next := mcfgv1.MachineConfigPoolStatusConfiguration{Source: sources}
+		var conditions []mcfgv1.MachineConfigPoolCondition
+		if slices.ContainsFunc(merged.Extensions, func(name string) bool { return !strings.HasSuffix(name, "-containers") }) {
+			next = pool.Spec.Configuration
+			conditions = []mcfgv1.MachineConfigPoolCondition{{Type: mcfgv1.MachineConfigPoolRenderDegraded, Status: corev1.ConditionTrue, Message: "invalid extensions found"}}
+		} else {
+			hash := fnv.New32()
+			_, _ = fmt.Fprint(hash, merged.Extensions, merged.KernelArguments, string(merged.Config.Raw))
+			next.Name = fmt.Sprintf("rendered-%s-%x", pool.Name, hash.Sum32())
+			if get[*mcfgv1.MachineConfig](w.live, next.Name) == nil {
+				w.put(&mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: next.Name}, Spec: merged})
+			}
+		}
+		if !reflect.DeepEqual(next, pool.Spec.Configuration) || len(conditions) != len(pool.Status.Conditions) {
+			Edit(w, pool.Name, func(pool *mcfgv1.MachineConfigPool) {
+				pool.Spec.Configuration, pool.Status.Conditions = next, conditions
+			})
+		}
+	}
+}
+
+// collectGarbage deletes a deleted pool's rendered configs.
+func (w *World) collectGarbage(deleted object) {
+	if _, isPool := deleted.(*mcfgv1.MachineConfigPool); isPool {
+		for _, config := range all[*mcfgv1.MachineConfig](w.live) {
+			if strings.HasPrefix(config.Name, "rendered-"+deleted.GetName()+"-") {
+				w.drop(config)
+			}
+		}
+	}
+}
+
+// poolOf resolves a node's labels to its pool, or nil.
+func (w *World) poolOf(node object) *mcfgv1.MachineConfigPool {
+	var master, worker, custom *mcfgv1.MachineConfigPool
+	for _, each := range w.live[reflect.TypeFor[*mcfgv1.MachineConfigPool]()] {
+		pool := each.(*mcfgv1.MachineConfigPool)
+		switch {
+		case !matches(pool.Spec.NodeSelector, node) || node.GetLabels()[corev1.LabelOSStable] == "windows":
+		case pool.Name == "master":
+			master = pool
+		case pool.Name == "worker":
+			worker = pool
+		case custom != nil:
+			return nil
+		default:
+			custom = pool
+		}
+	}
+	return cmp.Or(master, custom, worker)
+}
+
+func matches(selector *metav1.LabelSelector, node object) bool {
+	if selector == nil {
+		return true
+	}
+	if len(selector.MatchExpressions) == 0 {
+		return labels.ValidatedSetSelector(selector.MatchLabels).Matches(labels.Set(node.GetLabels()))
+	}
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && parsed.Matches(labels.Set(node.GetLabels()))
+}
+
+// assign plays the node controller, which takes membership from its cache.
+func (w *World) assign() {
+	members := map[*mcfgv1.MachineConfigPool][]*Host{}
+	for _, host := range w.Hosts() {
+		if seen := w.lagging[host.Name]; seen != nil && seen.GetUID() == host.Node().UID {
+			pool := w.poolOf(seen)
+			members[pool] = append(members[pool], host)
+		}
+	}
+	for _, pool := range all[*mcfgv1.MachineConfigPool](w.live) {
+		target := pool.Spec.Configuration.Name
+		limit, _ := intstr.GetScaledValueFromIntOrPercent(pool.Spec.MaxUnavailable, len(members[pool]), false)
+		capacity := max(limit, 1)
+		for _, host := range members[pool] {
+			if !host.available() {
+				capacity--
+			}
+		}
+		for _, host := range members[pool] {
+			if !pool.Spec.Paused && target != "" && capacity > 0 && host.available() && host.Node().Annotations[desiredKey] != target {
+				host.annotate(desiredKey, target)
+				capacity--
+			}
+		}
+	}
+}
+
+func (h *Host) available() bool {
+	node := h.Node()
+	return !h.down && !node.Spec.Unschedulable && node.Annotations[currentKey] == node.Annotations[desiredKey] &&
+		node.Annotations[stateKey] != mcd.MachineConfigDaemonStateWorking
+}
+
+// runDaemon moves the node's machine-config daemon on by one step.
+func (h *Host) runDaemon() {
+	annotations := h.Node().Annotations
+	current := get[*mcfgv1.MachineConfig](h.w.live, annotations[currentKey])
+	desired := get[*mcfgv1.MachineConfig](h.w.live, annotations[desiredKey])
+	switch {
+	case h.dead:
+	case h.down:
+		h.boot()
+	case annotations[currentKey] == "":
+	case h.bootedInto != "":
+		h.annotate(currentKey, h.bootedInto)
+		h.annotate(stateKey, mcd.MachineConfigDaemonStateDone)
+		h.Cordon(false)
+		h.bootedInto = ""
+	case current == nil || desired == nil:
+		h.degrade("a rendered config is missing")
+	case current == desired:
+		if annotations[stateKey] != mcd.MachineConfigDaemonStateDone {
+			h.annotate(stateKey, mcd.MachineConfigDaemonStateDone)
+			h.Cordon(false)
+		}
+	case annotations[stateKey] == mcd.MachineConfigDaemonStateDone:
+		h.annotate(stateKey, mcd.MachineConfigDaemonStateWorking)
+		h.annotate(mcd.DesiredDrainerAnnotationKey, "drain-"+desired.Name)
+		h.Cordon(true)
+	case h.DrainHangs:
+	case len(desired.Spec.Extensions) > 0 && (h.ExtensionFails || h.Node().Status.NodeInfo.Architecture == "arm64"):
+		h.degrade("cannot install the extension")
+	default:
+		h.drain()
+		h.annotate(stateKey, mcd.MachineConfigDaemonStateWorking)
+		h.annotate(mcd.LastAppliedDrainerAnnotationKey, annotations[mcd.DesiredDrainerAnnotationKey])
+		h.bootedInto, h.Installed = desired.Name, len(desired.Spec.Extensions) > 0
+		h.Reboot()
+	}
+}
+
+func (h *Host) degrade(reason string) {
+	h.annotate(stateKey, mcd.MachineConfigDaemonStateDegraded)
+	h.annotate(mcd.MachineConfigDaemonReasonAnnotationKey, reason)
+}
