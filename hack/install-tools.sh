@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Usage: hack/install-tools.sh PROGRAM...
+#
+# Makes each PROGRAM available in bin/: the one on PATH if there is one, and
+# otherwise a pinned build from conda-forge.
+set -euo pipefail
+
+bin=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/bin
+
+die() {
+	echo "install-tools: $*" >&2
+	exit 1
+}
+
+package_of() {
+	case $1 in
+	etcd) echo etcd=3.4.16 ;;
+	kube-apiserver | kube-controller-manager | kube-scheduler) echo kubernetes-server=1.34.3 ;;
+	oc) echo openshift-cli=4.20.2 ;;
+	helm) echo kubernetes-helm=4.2.0 ;;
+	golangci-lint) echo golangci-lint=2.12.2 ;;
+	prometheus) echo prometheus=2.34.0 ;;
+	*) die "unknown program '$1'; known: etcd kube-apiserver kube-controller-manager kube-scheduler oc helm golangci-lint prometheus" ;;
+	esac
+}
+
+find_installer() {
+	type -P micromamba || type -P mamba || type -P conda
+}
+
+provide() {
+	local program=$1 package env found installer
+	package=$(package_of "$program")
+	# One environment for each pin, so that changing a pin installs afresh.
+	env=.tools/${package/=/-}
+
+	if [[ -x $bin/$program ]]; then
+		case $(readlink "$bin/$program" || true) in
+		"$env"/*) return ;;
+		.tools/*) ;;
+		*) return ;;
+		esac
+	fi
+	rm -f "$bin/$program"
+
+	if found=$(type -P "$program"); then
+		ln -s "$(realpath "$found")" "$bin/$program"
+		return
+	fi
+	if [[ ! -x $bin/$env/bin/$program ]]; then
+		installer=$(find_installer) ||
+			die "$program is missing: put version ${package#*=} on PATH, or install micromamba, mamba or conda and run this again"
+		echo "Installing $package from conda-forge" >&2
+		rm -rf "${bin:?}/$env"
+		"$installer" create --yes --quiet --prefix "$bin/$env" --override-channels --channel conda-forge "$package" >&2 ||
+			die "could not install $package from conda-forge: put $program on PATH instead"
+	fi
+	ln -s "$env/bin/$program" "$bin/$program"
+}
+
+(($# > 0)) || die "usage: hack/install-tools.sh PROGRAM..."
+mkdir -p "$bin"
+for program in "$@"; do
+	provide "$program"
+done

@@ -1,0 +1,40 @@
+# What katagate-sandbox needs beside it in bin/. Depend on sandbox-parts.
+
+SANDBOX_DATA := bin/katagate-sandbox-data
+SANDBOX_PROGRAMS := etcd kube-apiserver kube-controller-manager kube-scheduler oc
+
+# Patterns under the openshift/api module, one file each.
+SANDBOX_CRDS := \
+	machineconfiguration/v1/*/*_machineconfigs.crd.yaml \
+	machineconfiguration/v1/*/*_machineconfigpools-SelfManagedHA.crd.yaml \
+	machineconfiguration/v1/*/*_containerruntimeconfigs.crd.yaml \
+	config/v1/*/*_clusterversions-Default.crd.yaml \
+	security/v1/*/*_securitycontextconstraints.crd.yaml \
+	console/v1/*/*_consolequickstarts.crd.yaml \
+	console/v1/*/*_consoleyamlsamples.crd.yaml
+
+# $(call module-dir,FOLDER,MODULE) is shell for where FOLDER's go.mod keeps MODULE.
+module-dir = $$(go -C $(1) mod download $(2) && go -C $(1) list -m -f '{{.Dir}}' $(2))
+
+.PHONY: sandbox-parts sandbox-programs
+sandbox-parts: sandbox-programs bin/katagate-sandbox-mco $(SANDBOX_DATA)/crds $(SANDBOX_DATA)/templates
+
+sandbox-programs:
+	@hack/install-tools.sh $(SANDBOX_PROGRAMS)
+
+# The tag swaps a C library for Go code.
+bin/katagate-sandbox-mco: $(wildcard hack/mco/*.go) hack/mco/go.mod hack/mco/go.sum
+	CGO_ENABLED=0 go -C hack/mco build -tags containers_image_openpgp -ldflags '-s -w' -o $(CURDIR)/$@ .
+	@touch $@
+
+$(SANDBOX_DATA)/crds: go.mod hack/sandbox.mk
+	@rm -rf $@ $@.new && mkdir -p $@.new
+	@module=$(call module-dir,.,github.com/openshift/api) && cd "$$module" && \
+		install -m 644 $(SANDBOX_CRDS) "$(CURDIR)/$@.new"
+	@mv $@.new $@
+
+$(SANDBOX_DATA)/templates: hack/mco/go.mod
+	@rm -rf $@ $@.new && mkdir -p $(@D)
+	@module=$(call module-dir,hack/mco,github.com/openshift/machine-config-operator) && \
+		cp -R "$$module/templates" $@.new && chmod -R u+w $@.new
+	@mv $@.new $@
