@@ -1,23 +1,39 @@
 package controllers
 
-import apierrors "k8s.io/apimachinery/pkg/api/errors"
+import (
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
 
 // isRace reports whether all that went wrong is that something changed since it
 // was read.
-func isRace(err error) bool { return err != nil && refusal(err) == nil }
+func isRace(err error) bool {
+	return err != nil && !slices.ContainsFunc(causes(err), func(err error) bool { return !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) })
+}
 
-// refusal returns the first of the joined errors that is no mere race, or nil.
-func refusal(err error) error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, err := range joined.Unwrap() {
-			if refused := refusal(err); refused != nil {
-				return refused
-			}
+// refusal returns the first error that retrying will not cure, and so that an
+// admin must hear of. It is empty if there is none.
+func refusal(err error) string {
+	for _, err := range causes(err) {
+		brokenWebhook := apierrors.IsInternalError(err) && strings.Contains(err.Error(), "webhook")
+		if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || brokenWebhook {
+			return err.Error()
 		}
-		return nil
 	}
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
-		return nil
+	return ""
+}
+
+// causes undoes errors.Join.
+func causes(err error) []error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return []error{err}
 	}
-	return err
+	var all []error
+	for _, err := range joined.Unwrap() {
+		all = append(all, causes(err)...)
+	}
+	return all
 }

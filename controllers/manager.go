@@ -75,6 +75,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 			MonitorImage: options.MonitorImage, OpenShift: apis.OpenShift,
 		},
 		Clock:       clock.RealClock{},
+		Log:         mgr.GetLogger(),
 		NodeWriters: 16,
 	}
 	if err := errors.Join(

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	nodev1 "k8s.io/api/node/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,18 +23,26 @@ import (
 // starts nothing.
 func (p *pass) applyOperands(ctx context.Context) error {
 	var errs error
-	for _, apply := range []func() error{
-		func() error { return p.applyChanges(ctx, p.workloadChanges()) },
-		func() error { return p.applyConfigs(ctx) },
-	} {
-		errs = errors.Join(errs, apply())
-		if isRace(errs) {
-			return errs
-		}
-		if errs != nil {
-			if err := p.decide(ctx, refusal(errs).Error()); err != nil {
+	for _, apply := range []func(context.Context) error{p.applyWorkloads, p.applyConfigs} {
+		errs = errors.Join(errs, apply(ctx))
+		if refused := refusal(errs); refused != p.snapshot.Refusal {
+			if err := p.decide(ctx, refused); err != nil {
 				return errors.Join(errs, err)
 			}
+		}
+	}
+	return errs
+}
+
+// applyWorkloads stops at a failure, as the probe must not run without its
+// policy. But nothing needs a RuntimeClass in order to prove a node.
+func (p *pass) applyWorkloads(ctx context.Context) error {
+	var errs error
+	for _, change := range p.workloadChanges() {
+		err := p.applyChanges(ctx, []operands.Change{change})
+		errs = errors.Join(errs, err)
+		if _, isClass := change.Object.(*nodev1.RuntimeClass); err != nil && !isClass {
+			break
 		}
 	}
 	return errs

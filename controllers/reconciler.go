@@ -5,8 +5,10 @@ package controllers
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -46,6 +48,7 @@ type Reconciler struct {
 	Options  plan.Options
 	Operands operands.Settings
 	Clock    clock.PassiveClock
+	Log      logr.Logger
 	// NodeWriters is how many nodes are written to at once.
 	NodeWriters int
 	// Wake asks for a pass after a delay.
@@ -77,6 +80,7 @@ type pass struct {
 
 // Reconcile runs one pass.
 func (r *Reconciler) Reconcile(ctx context.Context, req Request) (reconcile.Result, error) {
+	ctx = log.IntoContext(ctx, r.Log) // without controller-runtime's ID for the pass, which tells an admin nothing
 	err := (&pass{Reconciler: r, fresh: req == FreshPass}).run(ctx)
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
@@ -169,7 +173,7 @@ func (p *pass) applySafe(ctx context.Context) error {
 		p.Wake(ctx, FreshPass, spacing)
 	}
 	_, nodesErr := p.applyNodeSteps(ctx, steps)
-	if refusal(nodesErr) != nil {
+	if refusal(nodesErr) != "" {
 		p.Wake(ctx, FreshPass, spacing) // which reports it
 	}
 	return errors.Join(nodesErr, p.writeStatus(ctx, p.config, p.plan.Status))
@@ -189,8 +193,10 @@ func (p *pass) applyAll(ctx context.Context) error {
 	}
 
 	operandsErr := p.applyOperands(ctx)
-	if isRace(operandsErr) || !p.plan.Ask.Empty() {
-		return operandsErr
+	if (operandsErr != nil && p.snapshot.Refusal == "") || !p.plan.Ask.Empty() {
+		// The plan did not come about, and a retry follows. Evidence need not wait for it.
+		_, err := p.applyNodeSteps(ctx, slices.DeleteFunc(p.nodeSteps(), func(step nodeStep) bool { return step.needsFreshRead }))
+		return errors.Join(operandsErr, err)
 	}
 	finished, nodesErr := p.applyNodeSteps(ctx, p.nodeSteps())
 	err := errors.Join(operandsErr, nodesErr, p.applyChanges(ctx, p.bootTestChanges()))
@@ -198,8 +204,8 @@ func (p *pass) applyAll(ctx context.Context) error {
 		log.FromContext(ctx).Info("Removed everything", "kataConfig", p.config.Name)
 		return p.editFinalizer(ctx, p.config, controllerutil.RemoveFinalizer)
 	}
-	if operandsErr == nil && refusal(err) != nil {
-		if decideErr := p.decide(ctx, refusal(err).Error()); decideErr != nil {
+	if refused := refusal(err); refused != "" && p.snapshot.Refusal == "" {
+		if decideErr := p.decide(ctx, refused); decideErr != nil {
 			return errors.Join(err, decideErr)
 		}
 	}

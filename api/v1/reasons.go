@@ -29,6 +29,7 @@ const (
 	ReasonPoolBlocked      Reason = "PoolBlocked"
 	ReasonPoolRefused      Reason = "PoolRefused"
 	ReasonNodeUnavailable  Reason = "NodeUnavailable"
+	ReasonOtherUpdate      Reason = "OtherUpdate"
 	ReasonQueued           Reason = "Queued"
 	ReasonRemovalDelay     Reason = "RemovalDelay"
 	ReasonSettling         Reason = "Settling"

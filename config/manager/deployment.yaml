@@ -50,6 +50,9 @@ spec:
           valueFrom: {fieldRef: {fieldPath: status.podIP}}
         - name: POD_NAMESPACE
           valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+        # OLM sets this annotation. Without it, Kata pods are watched in all namespaces.
+        - name: WATCH_NAMESPACE
+          valueFrom: {fieldRef: {fieldPath: "metadata.annotations['olm.targetNamespaces']"}}
         - name: RELATED_IMAGE_PROBE
           value: katagate:dev
         ports:

@@ -18,19 +18,21 @@ import (
 // the size of Nodes nor the number of pods, and reading it copies nothing.
 type Cache struct {
 	sources   []Source
+	partial   bool
 	Informers []cache.SharedIndexInformer
 }
 
 // NewCache watches the sources, and the Kata pods of the given namespaces, or of
 // all if there are none.
 func NewCache(c client.WithWatch, sources []Source, podNamespaces []string) *Cache {
-	if len(podNamespaces) == 0 {
+	partial := len(podNamespaces) > 0
+	if !partial {
 		podNamespaces = []string{metav1.NamespaceAll}
 	}
 	for _, namespace := range podNamespaces {
 		sources = append(sources, classedPods(namespace))
 	}
-	built := &Cache{sources: sources}
+	built := &Cache{sources: sources, partial: partial}
 	for _, source := range sources {
 		built.Informers = append(built.Informers, cache.NewSharedIndexInformer(listWatch(c, source), source.Object, 0, nil))
 	}

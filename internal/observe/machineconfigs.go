@@ -35,6 +35,11 @@ func (o *Objects) addMachineConfigs(snapshot *plan.Snapshot) {
 		switch {
 		case operands.IsExtensionConfig(live):
 			snapshot.Extensions = append(snapshot.Extensions, operands.JudgeExtensionConfig(live))
+		case live.Name == katav1.ExtensionConfigName:
+			snapshot.ForeignExtensionRole = live.Labels[operands.ConfigRoleLabel]
+			dropSource(snapshot, live.Name)
+		case isOthersRuntimeConfig(live):
+			dropSource(snapshot, live.Name)
 		case inUse[live.Name]:
 			snapshot.Rendered[live.Name] = plan.RenderedConfig{Extensions: live.Spec.Extensions, LogLevel: renderedLogLevel(live)}
 		}
@@ -51,6 +56,19 @@ func (o *Objects) addMachineConfigs(snapshot *plan.Snapshot) {
 		snapshot.Upgrading = slices.ContainsFunc(version.Status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool {
 			return c.Type == configv1.OperatorProgressing && c.Status == configv1.ConditionTrue
 		})
+	}
+}
+
+// isOthersRuntimeConfig tells apart what the MCO generates from an admin's own
+// ContainerRuntimeConfig: it is named after the pool, just as ours is.
+func isOthersRuntimeConfig(config *mcfgv1.MachineConfig) bool {
+	owner := metav1.GetControllerOfNoCopy(config)
+	return owner != nil && owner.Kind == "ContainerRuntimeConfig" && owner.Name != katav1.ContainerRuntimeConfigName
+}
+
+func dropSource(snapshot *plan.Snapshot, name string) {
+	for i := range snapshot.Pools {
+		snapshot.Pools[i].Sources = slices.DeleteFunc(snapshot.Pools[i].Sources, func(source string) bool { return source == name })
 	}
 }
 

@@ -61,7 +61,7 @@ func readConditions(node *corev1.Node) (ready bool, unavailable string) {
 	case !ready:
 		return false, "not Ready"
 	case node.Spec.Unschedulable:
-		return true, "cordoned"
+		return true, plan.Cordoned
 	}
 	return true, unavailable
 }

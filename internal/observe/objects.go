@@ -51,6 +51,8 @@ type Objects struct {
 	// says for what they are complete.
 	ClassedPods []*corev1.Pod
 	Asked       plan.PodQuery
+	// PartlyWatched is true when only some namespaces' pods were looked at.
+	PartlyWatched bool
 }
 
 // NewScheme knows every kind that katagate reads or writes.

@@ -27,16 +27,20 @@ type Cluster struct {
 	Cache *Cache
 }
 
+func (c Cluster) noObjects() *Objects {
+	return &Objects{APIs: c.APIs, Namespace: c.Namespace, PartlyWatched: c.Cache == nil || c.Cache.partial}
+}
+
 // ReadCached reads everything from the cache.
 func (c Cluster) ReadCached(ctx context.Context) (*Objects, error) {
-	objects := &Objects{APIs: c.APIs, Namespace: c.Namespace}
+	objects := c.noObjects()
 	return objects, c.Cache.each(ctx, func(Source) bool { return true }, objects.Add)
 }
 
 // ReadFresh reads from the API server wherever a cache could mislead. Kata pods
 // are the exception: see Ask. A kind that is not served counts as empty.
 func (c Cluster) ReadFresh(ctx context.Context) (*Objects, error) {
-	objects := &Objects{APIs: c.APIs, Namespace: c.Namespace}
+	objects := c.noObjects()
 	cached := func(source Source) bool { return source.CacheIsEnough && c.Cache != nil }
 	for _, source := range Sources(c.APIs, c.Namespace) {
 		if cached(source) {

@@ -13,12 +13,13 @@ import (
 func (o *Objects) Snapshot(config *katav1.KataConfig, options plan.Options) *plan.Snapshot {
 	class := config.Spec.WithDefaults().RuntimeClass
 	snapshot := &plan.Snapshot{
-		Config:       config,
-		Options:      options,
-		APIs:         o.APIs,
-		ProbeProblem: o.probeProblem(),
-		KataPods:     o.KataPods(class),
-		Asked:        o.Asked,
+		Config:        config,
+		Options:       options,
+		APIs:          o.APIs,
+		ProbeProblem:  o.probeProblem(),
+		KataPods:      o.KataPods(class),
+		PartlyWatched: o.PartlyWatched,
+		Asked:         o.Asked,
 	}
 	o.addNodes(snapshot)
 	o.addMachineConfigs(snapshot)

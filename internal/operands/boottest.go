@@ -69,10 +69,12 @@ func (s Settings) bootTestPod(class katav1.RuntimeClassSpec, node, bootID string
 		annotations[requiredSCC] = "restricted-v2"
 		spec.SecurityContext.RunAsUser, spec.SecurityContext.RunAsGroup = nil, nil // that SCC picks them
 	}
+	// A pod keeps the overhead that it was admitted with, so a new one needs a new pod.
+	identity := fmt.Sprint(node, "/", bootID, "/", class.Overhead.CPU, class.Overhead.Memory)
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:   s.Namespace,
-			Name:        fmt.Sprintf("katagate-boot-test-%.6x", sha256.Sum256([]byte(node+"/"+bootID))),
+			Name:        fmt.Sprintf("katagate-boot-test-%.6x", sha256.Sum256([]byte(identity))),
 			Labels:      podLabels(BootTestComponent),
 			Annotations: annotations,
 		},

@@ -1,6 +1,7 @@
 package operands
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -109,10 +110,7 @@ func ExtensionConfig(want plan.ExtensionConfig, live *mcfgv1.MachineConfig) *mcf
 func JudgeExtensionConfig(live *mcfgv1.MachineConfig) plan.ExtensionConfig {
 	pool, ours := live.Annotations[poolAnnotation]
 	if !ours {
-		pool = live.Labels[ConfigRoleLabel]
-		if pool != "master" { // the old operator knew only these two
-			pool = katav1.PoolName
-		}
+		pool = cmp.Or(live.Labels[ConfigRoleLabel], katav1.PoolName)
 	}
 	config := plan.ExtensionConfig{Name: live.Name, Pool: pool, Ours: ours}
 	if len(live.Spec.Extensions) > 0 {
@@ -124,7 +122,11 @@ func JudgeExtensionConfig(live *mcfgv1.MachineConfig) plan.ExtensionConfig {
 
 // IsExtensionConfig reports whether a MachineConfig is ours or the old operator's.
 func IsExtensionConfig(live *mcfgv1.MachineConfig) bool {
-	return live.Name == katav1.ExtensionConfigName || live.Name == katav1.ExtensionConfigName+"-"+live.Annotations[poolAnnotation]
+	if pool, ours := live.Annotations[poolAnnotation]; ours {
+		return live.Name == katav1.ExtensionConfigName || live.Name == katav1.ExtensionConfigName+"-"+pool
+	}
+	// The old operator knew only two pools.
+	return live.Name == katav1.ExtensionConfigName && slices.Contains([]string{katav1.PoolName, "master", ""}, live.Labels[ConfigRoleLabel])
 }
 
 func holdsOnlyExtension(spec mcfgv1.MachineConfigSpec) bool {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,7 +31,8 @@ func (p *pass) conclude(n *node) {
 		}
 		record.NodeUID, record.ContainerRuntime = n.UID, n.ContainerRuntime
 		record.LastTransitionTime = n.before.LastTransitionTime
-		if record.Phase != n.before.Phase || record.Reason != n.before.Reason {
+		movedOn := record.Reason == katav1.ReasonOtherUpdate && record.Message != n.before.Message
+		if record.Phase != n.before.Phase || record.Reason != n.before.Reason || movedOn {
 			record.LastTransitionTime = p.second()
 		}
 	}
@@ -56,12 +58,15 @@ func (n *node) outrunsCache() bool {
 // noticeStall calls for a person when something that should move has not.
 func (p *pass) noticeStall(n *node) {
 	record := &n.out.Record
-	handedOver := record.Phase == katav1.PhaseInstalling || record.Phase == katav1.PhaseUninstalling
 	switch record.Reason {
 	case katav1.ReasonUpdating, katav1.ReasonPoolBlocked, katav1.ReasonWaitingForRender, katav1.ReasonBootTestNoRoom:
 	case katav1.ReasonNodeUnavailable:
-		if !handedOver {
+		if record.Phase != katav1.PhaseInstalling && !record.Phase.Leaving() {
 			return
+		}
+	case katav1.ReasonOtherUpdate:
+		if !strings.HasSuffix(n.before.Message, record.Message) {
+			return // it has moved on to other nodes
 		}
 	default:
 		return

@@ -125,7 +125,7 @@ func (p *pass) extensionConfigName(pool *pool) string {
 	if len(p.plan.Status.ImpliedPools) > 0 {
 		plain = masterPool
 	}
-	taken := slices.ContainsFunc(p.Extensions, func(c ExtensionConfig) bool { return c.Name == katav1.ExtensionConfigName })
+	taken := p.ForeignExtensionRole != "" || slices.ContainsFunc(p.Extensions, func(c ExtensionConfig) bool { return c.Name == katav1.ExtensionConfigName })
 	if pool.Name == plain && !taken {
 		return katav1.ExtensionConfigName
 	}

@@ -39,6 +39,9 @@ func (p *pass) givesUpInPlace(n *node) bool {
 // planExistingPools adds and removes the extension for whole pools. The MCO
 // alone paces those reboots.
 func (p *pass) planExistingPools() {
+	if p.external {
+		return
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.pools)) {
 		pool, claimed := p.pools[name], false
 		switch {
@@ -67,7 +70,9 @@ func (p *pass) addToPool(pool *pool) bool {
 			waiting = append(waiting, n)
 		}
 	}
-	repair := p.extensionFor(pool.Name) != nil || (pool.renderedExtensionConfig() != "" && p.claims(pool))
+	// Putting the config back while nodes still run it saves them two reboots each.
+	repair := p.extensionFor(pool.Name) != nil ||
+		(p.claims(pool) && (pool.renderedExtensionConfig() != "" || slices.ContainsFunc(pool.nodes, p.runsExtension)))
 	if !repair && len(waiting) == 0 {
 		return p.claims(pool)
 	}
@@ -132,11 +137,9 @@ func (p *pass) removeFromPool(pool *pool) bool {
 	for _, n := range cleared {
 		if hold != nil {
 			n.set(katav1.PhaseWaitingToUninstall, hold)
-			continue
+		} else {
+			p.takeRuntime(n)
 		}
-		p.askAboutPods(n)
-		n.out.NeedsFreshRead = true
-		n.set(katav1.PhaseUninstalling, updating)
 	}
 	if hold == nil {
 		p.plan.Configs.DeleteConfigs = append(p.plan.Configs.DeleteConfigs, config.Name)

@@ -29,7 +29,8 @@ func (p *pass) handOverReboots() {
 	}
 	slices.SortStableFunc(waiting, func(a, b *node) int { return cmp.Or(cmp.Compare(a.next, b.next), InOrder(a.Node, b.Node)) })
 
-	inFlight, handed := p.inFlight(), 0
+	inFlight, others := p.inFlight()
+	handed := 0
 	budget := map[step]int{removalStep: p.window(), installStep: p.window()}
 	if !slices.ContainsFunc(p.pools[katav1.PoolName].nodes, func(n *node) bool { return n.out.Record.Phase == katav1.PhaseReady }) {
 		budget[installStep] = 1
@@ -48,6 +49,10 @@ func (p *pass) handOverReboots() {
 		switch hold = cmp.Or(hold, n.unavailable(), stopped[to]); {
 		case hold != nil:
 			n.set(phase, hold)
+		case len(others) >= budget[n.next]:
+			// Only the next in line names them, or each would rewrite every waiting node.
+			n.set(phase, &cause{katav1.ReasonOtherUpdate, "Waits for the MCO to finish another update, of " + text.List(others, 3) + "."})
+			others = nil
 		case inFlight+handed >= budget[n.next] || room[to] <= 0 || handed == maxHandOvers:
 			n.set(phase, queued)
 		default:
@@ -59,16 +64,14 @@ func (p *pass) handOverReboots() {
 }
 
 func (p *pass) handOver(n *node) {
-	n.out.NeedsFreshRead = true
-	n.out.Marks.Enrolled = n.next == installStep
-	if n.next == installStep {
-		// An earlier claim stands if its label was never written.
-		n.out.Record.InstallStartedAt = cmp.Or(n.before.InstallStartedAt, p.second())
-		n.set(katav1.PhaseInstalling, updating)
+	if n.out.Marks.Enrolled = n.next == installStep; !n.out.Marks.Enrolled {
+		p.takeRuntime(n)
 		return
 	}
-	p.askAboutPods(n)
-	n.set(katav1.PhaseUninstalling, updating)
+	n.out.NeedsFreshRead = true
+	// An earlier claim stands if its label was never written.
+	n.out.Record.InstallStartedAt = cmp.Or(n.before.InstallStartedAt, p.second())
+	n.set(katav1.PhaseInstalling, updating)
 }
 
 // InOrder compares nodes by their turn: by zone, with zoneless nodes last as
@@ -81,14 +84,16 @@ func InOrder(a, b *Node) int {
 // window is how many nodes may be in flight at once.
 func (p *pass) window() int { return p.pools[katav1.PoolName].limit() }
 
-// inFlight counts the nodes that use up the budget. The MCO's own limits are
-// per pool, so two pools could take down two nodes where one was meant.
-func (p *pass) inFlight() int {
-	count := 0
+// inFlight counts the nodes that use up the budget, and names those that the MCO
+// is updating for another cause. Its own limits are per pool, so two pools could
+// take down two nodes where one was meant.
+func (p *pass) inFlight() (count int, others []string) {
 	for i := range p.nodes {
 		n := &p.nodes[i]
-		if n.holdsPlace() || (n.Machine.Updating() && (n.viaOurPool() || n.home == p.pools[workerPool])) {
+		if n.holdsPlace() {
 			count++
+		} else if n.Machine.Updating() && (n.viaOurPool() || n.home == p.pools[workerPool]) {
+			others = append(others, n.Name)
 		}
 	}
 	// Between two nodes of another rollout nothing is updating, but not for long.
@@ -103,7 +108,7 @@ func (p *pass) inFlight() int {
 			count += min(pending, pool.free())
 		}
 	}
-	return count
+	return count + len(others), others
 }
 
 // holdsPlace reports whether a reboot that we handed over has no outcome yet.

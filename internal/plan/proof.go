@@ -76,7 +76,7 @@ func (p *pass) awaitProof(n *node, found finding, missing *cause) {
 	timedOut := p.verifyTimedOut(n, missing)
 	// Taking the role would fail the Kata pods that came back with the node. The
 	// guest image is rebuilt after boot, so early failures do not count.
-	if n.has.Role && record.BrokenBootID == "" && len(p.podsOn[n.Name]) > 0 && (p.external || p.runsExtension(n)) {
+	if n.has.Role && record.BrokenBootID == "" && (p.external || p.runsExtension(n)) && p.hasKataPods(n) {
 		if timedOut && found.result == katav1.CheckFail {
 			record.BrokenBootID = n.BootID
 		} else {
@@ -97,11 +97,20 @@ func (p *pass) awaitProof(n *node, found finding, missing *cause) {
 	}
 }
 
+// hasKataPods has the API server asked where the watch cannot know.
+func (p *pass) hasKataPods(n *node) bool {
+	if len(p.podsOn[n.Name]) == 0 && p.PartlyWatched {
+		p.askAboutPods(n)
+	}
+	return len(p.podsOn[n.Name]) > 0
+}
+
 func (p *pass) verifyTimedOut(n *node, missing *cause) bool {
 	record := &n.out.Record
-	// Neither a full node nor a long drain says anything about Kata.
+	// A full node, a test pod that was refused and a long drain say nothing about Kata.
+	untested := missing.reason == katav1.ReasonBootTestNoRoom || (missing.reason == katav1.ReasonBootTestRunning && n.BootTest == nil && !n.before.Phase.Failed())
 	draining := missing.reason == katav1.ReasonUpdating && record.ProvenBootID == n.BootID
-	if missing.reason == katav1.ReasonBootTestNoRoom || draining {
+	if untested || draining {
 		record.VerifyingBootID, record.VerifyingSince = "", metav1.MicroTime{}
 		return false
 	}

@@ -115,10 +115,19 @@ func (p *pass) clearForRemoval(n *node) *cause {
 	return nil
 }
 
+// takeRuntime marks the moment at which a node is handed over to lose the runtime.
+func (p *pass) takeRuntime(n *node) {
+	if p.spec.Rollout.KataPods != katav1.KataPodsDrain {
+		p.askAboutPods(n)
+	}
+	n.out.NeedsFreshRead = true
+	n.set(katav1.PhaseUninstalling, updating)
+}
+
 // askAboutPods makes the plan for a node wait for the API server's word on its
 // pods, as the watch may lag or may not cover every namespace.
 func (p *pass) askAboutPods(n *node) {
-	if p.spec.Rollout.KataPods != katav1.KataPodsDrain && !p.Asked.Covers(n.Name) {
+	if !p.Asked.Covers(n.Name) {
 		p.plan.Ask.Nodes.Insert(n.Name)
 		n.out.NeedsFreshRead = true
 	}

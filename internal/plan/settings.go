@@ -129,8 +129,11 @@ func (p *pass) specProblem(errs field.ErrorList) *cause {
 		return &cause{katav1.ReasonUnsupported, "Peer pods are not supported yet. Nothing starts until spec.enablePeerPods is false."}
 	case !p.external && !p.APIs.MachineConfig:
 		return &cause{katav1.ReasonUnsupported, "This cluster has no Machine Config Operator. Create the KataConfig again with installer: External."}
+	case !p.external && p.ForeignExtensionRole != "":
+		return &cause{katav1.ReasonUnsupported, "The MachineConfig " + katav1.ExtensionConfigName + " is somebody else's: it has the role " +
+			p.ForeignExtensionRole + ". To keep it, create the KataConfig again with installer: External. Deleting it reboots that pool."}
 	case p.Refusal != "":
-		return &cause{katav1.ReasonWriteRefused, "Nothing starts while the API server refuses a write: " + p.Refusal}
+		return &cause{katav1.ReasonWriteRefused, "The API server refuses a write, which is being retried: " + p.Refusal}
 	}
 	return nil
 }

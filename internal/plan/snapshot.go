@@ -29,6 +29,9 @@ type Snapshot struct {
 	Rendered map[string]RenderedConfig
 	// Extensions are our MachineConfigs, and the old operator's.
 	Extensions []ExtensionConfig
+	// ForeignExtensionRole is the role of a MachineConfig that has our name, and
+	// that neither we nor the old operator can have made.
+	ForeignExtensionRole string
 	// LogLevel is our ContainerRuntimeConfig, if it exists.
 	LogLevel *LogLevelConfig
 	// PoolLeftovers names what the MCO made for kata-oc and may leave behind.
@@ -41,6 +44,8 @@ type Snapshot struct {
 
 	// KataPods are the unfinished Kata pods that are known, sorted.
 	KataPods []KataPod
+	// PartlyWatched is true when KataPods may lack some namespaces altogether.
+	PartlyWatched bool
 	// Asked says for what KataPods is complete, having come from the API server.
 	Asked PodQuery
 
@@ -73,7 +78,7 @@ type Node struct {
 	BootID string
 
 	// Ready is the node's condition. Unavailable says why the MCO would not pick
-	// the node, such as "cordoned", and is empty if it would.
+	// the node, such as Cordoned, and is empty if it would.
 	Ready       bool
 	Unavailable string
 
@@ -93,6 +98,9 @@ type Node struct {
 	ProbePod *ProbePod
 	BootTest *BootTest
 }
+
+// Cordoned is a value of Node.Unavailable.
+const Cordoned = "cordoned"
 
 // Marks are the three labels that we own.
 type Marks struct{ Selected, Enrolled, Role bool }
@@ -155,7 +163,7 @@ type Pool struct {
 	Paused         bool
 	MaxUnavailable *intstr.IntOrString
 	// Target is the rendered config that members should run, and Sources names
-	// the MachineConfigs that went into it.
+	// the MachineConfigs that went into it, less others' that look like ours.
 	Target  string
 	Sources []string
 	// RenderError and NodeError are the messages of the pool's degraded conditions.

@@ -19,7 +19,7 @@ const maxConditionMessage = 4096
 var holds = []katav1.Reason{
 	katav1.ReasonStalled, katav1.ReasonInvalidSpec, katav1.ReasonPaused, katav1.ReasonOutsideWindow, katav1.ReasonHalted,
 	katav1.ReasonRenderFailed, katav1.ReasonPoolRefused, katav1.ReasonClusterUpgrading, katav1.ReasonPoolPaused,
-	katav1.ReasonPoolBlocked, katav1.ReasonProbeUnavailable, katav1.ReasonKataPodsRunning,
+	katav1.ReasonPoolBlocked, katav1.ReasonProbeUnavailable, katav1.ReasonKataPodsRunning, katav1.ReasonNodeUnavailable,
 }
 
 // tally is the nodes, grouped for the status.

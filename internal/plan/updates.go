@@ -69,9 +69,12 @@ func (n *node) unavailable() *cause {
 	case n.Machine.Degraded && len(n.otherPools) == 0:
 		return &cause{katav1.ReasonNodeUnavailable, degradedUpdate(n).message}
 	case n.Machine.Updating() || n.Machine.Current == "":
-		return &cause{katav1.ReasonQueued, "Waits for the MCO to finish another update of the node."}
+		return &cause{katav1.ReasonOtherUpdate, "Waits for the MCO to finish another update, of this node."}
+	case n.Unavailable == Cordoned:
+		return &cause{katav1.ReasonNodeUnavailable, "The MCO passes over a cordoned node. To let it go on: oc adm uncordon " + n.Name}
 	case n.Unavailable != "":
-		return &cause{katav1.ReasonNodeUnavailable, "The MCO would pass the node over, as it is " + n.Unavailable + ". See: oc describe node " + n.Name}
+		return &cause{katav1.ReasonNodeUnavailable, "The MCO passes over a node that is " + n.Unavailable +
+			". Mend it or, if it is gone for good: oc delete node " + n.Name}
 	}
 	return nil
 }

@@ -201,7 +201,7 @@ func (o observer) ReadFresh(context.Context) (*observe.Objects, error) {
 }
 
 func (o observer) read(view store) *observe.Objects {
-	objects := &observe.Objects{APIs: o.w.APIs, Namespace: namespace}
+	objects := &observe.Objects{APIs: o.w.APIs, Namespace: namespace, PartlyWatched: o.w.Watched != ""}
 	for _, kind := range view {
 		for _, each := range kind {
 			if _, isPod := each.(*corev1.Pod); !isPod || o.w.Watched == "" || slices.Contains([]string{o.w.Watched, namespace}, each.GetNamespace()) {

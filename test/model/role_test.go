@@ -75,15 +75,18 @@ func TestARebootNeedsFreshProof(t *testing.T) {
 }
 
 func TestKataPodsKeepTheRoleAcrossARebootUntilTheTimeout(t *testing.T) {
-	w, hosts := installed(t, 1, "")
-	w.StartPod("job", "kata", hosts[0])
-	hosts[0].NoInitrd = true
-	hosts[0].Reboot()
-	w.Run(9 * time.Minute)
-	assert.True(t, hosts[0].HasRole())
-	w.Run(2 * time.Minute)
-	assert.False(t, hosts[0].HasRole())
-	assert.Equal(t, "Broken/CheckFailed", hosts[0].State())
+	for _, watched := range []string{"", "elsewhere"} {
+		w, hosts := installed(t, 1, "")
+		w.Watched = watched
+		w.StartPod("job", "kata", hosts[0])
+		hosts[0].NoInitrd = true
+		hosts[0].Reboot()
+		w.Run(9 * time.Minute)
+		assert.True(t, hosts[0].HasRole())
+		w.Run(2 * time.Minute)
+		assert.False(t, hosts[0].HasRole())
+		assert.Equal(t, "Broken/CheckFailed", hosts[0].State())
+	}
 }
 
 func TestANewMachineUnderAnOldNameStartsOver(t *testing.T) {

@@ -1,7 +1,6 @@
 package model_test
 
 import (
-	"errors"
 	"testing"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -188,7 +188,7 @@ func TestARefusedWriteIsReportedAndStartsNothing(t *testing.T) {
 	host := w.Workers(1)[0]
 	w.Refuse = func(o client.Object) error {
 		if _, ok := o.(*appsv1.DaemonSet); ok {
-			return errors.New("denied by a webhook")
+			return apierrors.NewBadRequest("denied by a webhook")
 		}
 		return nil
 	}

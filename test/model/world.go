@@ -9,9 +9,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-logr/logr"
 	clocktesting "k8s.io/utils/clock/testing"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/katagate/katagate/controllers"
 	"github.com/katagate/katagate/internal/operands"
@@ -98,8 +96,6 @@ func (w *World) wake(request controllers.Request, after time.Duration) {
 	}
 }
 
-var quiet = log.IntoContext(context.Background(), logr.New(log.NullLogSink{}))
-
 // pass runs the operator once if that pass is due, and reports whether it was.
 // The operator is never run unasked, so a missed wake-up shows as a hang.
 func (w *World) pass(request controllers.Request) bool {
@@ -112,7 +108,7 @@ func (w *World) pass(request controllers.Request) bool {
 		return false
 	}
 	delete(w.due, request)
-	result, err := w.Operator.Reconcile(quiet, request)
+	result, err := w.Operator.Reconcile(context.Background(), request)
 	switch {
 	case w.fault.crashed:
 		w.Restart()

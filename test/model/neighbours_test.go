@@ -1,0 +1,123 @@
+package model_test
+
+import (
+	"testing"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
+	nodev1 "k8s.io/api/node/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/test/model"
+)
+
+func TestAnExternalInstallerLeavesEveryMachineConfigAlone(t *testing.T) {
+	w := model.New(t)
+	host := w.Join("m0", "master", "worker")
+	w.OldOperator("master", nil)
+	w.Run(aWhile)
+	w.Apply("installer: External")
+	w.Run(aWhile)
+	assert.Equal(t, ready, host.State())
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Equal(t, []string{katav1.ExtensionConfigName}, w.Leftovers())
+	assert.Equal(t, 1, host.Reboots)
+}
+
+func TestSomebodyElsesConfigOfOurNameIsNotSeized(t *testing.T) {
+	w := model.New(t)
+	host := w.Workers(1)[0]
+	w.OldOperator("worker", nil)
+	w.Run(aWhile)
+	w.Apply("")
+	w.Run(aWhile)
+	assert.Equal(t, "True/Unsupported", degraded(w))
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Equal(t, []string{katav1.ExtensionConfigName}, w.Leftovers())
+	assert.Equal(t, 1, host.Reboots)
+}
+
+func TestAnAdminsOwnRuntimeConfigIsNotTakenForOurLogLevel(t *testing.T) {
+	w := model.New(t)
+	w.Workers(1)
+	w.Put(&mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{
+		Name:            "99-kata-oc-generated-containerruntime",
+		Labels:          map[string]string{mcfgv1.MachineConfigRoleLabelKey: katav1.PoolName},
+		OwnerReferences: []metav1.OwnerReference{{Kind: "ContainerRuntimeConfig", Name: "pids-limit", Controller: new(true)}},
+	}})
+	w.Apply("")
+	w.Run(aWhile)
+	assert.Equal(t, finished, inProgress(w))
+}
+
+func TestSomebodyElsesStuckUpdateIsNamed(t *testing.T) {
+	w := model.New(t)
+	w.Join("a0", "worker").DrainHangs = true
+	host := w.Workers(1, "kata=true")[0]
+	w.AddConfig("worker")
+	w.Run(time.Minute)
+	w.Apply(onlyKata)
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToInstall/OtherUpdate", host.State())
+	w.Run(aWhile)
+	assert.Equal(t, "True/Stalled", degraded(w))
+	assert.Contains(t, message(w, katav1.ConditionDegraded), "another update, of a0")
+}
+
+func TestADeletionThatWaitsForACordonedNodeGivesTheCommand(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	hosts[0].Cordon(true)
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Contains(t, message(w, katav1.ConditionInProgress), "oc adm uncordon w0")
+}
+
+func TestAnExistingPoolsConfigIsPutBackEvenWhilePaused(t *testing.T) {
+	w := model.New(t)
+	w.Join("m0", "master", "worker")
+	w.Join("m1", "master", "worker")
+	w.Apply("")
+	w.Run(aWhile)
+	w.Apply(paused)
+	model.Delete[*mcfgv1.MachineConfig](w, katav1.ExtensionConfigName)
+	w.AddPool("unrelated") // renders before the operator has looked
+	w.Run(aWhile)
+	assert.Equal(t, []int{1, 1}, w.Reboots())
+}
+
+func TestARefusedRuntimeClassDoesNotKeepTheProbeAway(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	w.Refuse = func(o client.Object) error {
+		if _, ok := o.(*nodev1.RuntimeClass); ok {
+			return apierrors.NewBadRequest("no")
+		}
+		return nil
+	}
+	model.Delete[*nodev1.RuntimeClass](w, "kata")
+	model.Delete[*appsv1.DaemonSet](w, "katagate-probe")
+	hosts[0].Reboot()
+	w.Run(2 * time.Minute)
+	assert.Equal(t, ready, hosts[0].State())
+	assert.Equal(t, "True/WriteRefused", degraded(w))
+}
+
+func TestAnOverloadedAPIServerCallsForNoPerson(t *testing.T) {
+	w := model.New(t)
+	w.Workers(1)
+	w.Refuse = func(o client.Object) error {
+		if _, ok := o.(*katav1.KataConfig); !ok {
+			return apierrors.NewTooManyRequests("later", 1)
+		}
+		return nil
+	}
+	w.Apply("")
+	w.Run(time.Minute)
+	assert.Equal(t, healthy, degraded(w))
+}
