@@ -1,0 +1,167 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/sandbox"
+	"github.com/katagate/katagate/test/harness"
+)
+
+func pausePool(c *harness.Cluster, pool string, paused bool) {
+	c.Run("patch", "machineconfigpool", pool, "--type=merge", "-p", fmt.Sprintf(`{"spec":{"paused":%t}}`, paused))
+}
+
+func TestABrokenReleaseCostsOneRebootAndResumesByItself(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, workers+"3, fault: no-handler}")
+	c.Apply("rollout: {maxUnavailable: 100%, verifyTimeout: 2s}")
+	c.WaitForCondition(katav1.ConditionInProgress, "True/Halted")
+	assert.Equal(t, map[string]int{"worker-0": 1}, c.Rebooted())
+
+	for _, node := range []string{"worker-1", "worker-2", "worker-0"} {
+		require.NoError(t, c.SetFault(t.Context(), node, sandbox.NoFault))
+	}
+	c.WaitUntilFinished()
+	assert.Equal(t, map[string]int{"worker-0": 1, "worker-1": 1, "worker-2": 1}, c.Rebooted())
+}
+
+func TestForegroundDeletionInMidRolloutSparesNodesThatHaveNotStarted(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, workers+"3}")
+	release, err := c.HoldUpdate("worker-1")
+	require.NoError(t, err)
+	c.Apply("logLevel: debug")
+	c.WaitForOutput("Working", "get", "node", "worker-1", "-o", "jsonpath={.metadata.annotations}")
+
+	c.Run("delete", "kataconfig", "kata", "--cascade=foreground", "--wait=false")
+	c.WaitForNode("worker-1", "WaitingToUninstall")
+	release()
+	c.DeleteConfig("--cascade=foreground")
+	assert.Equal(t, map[string]int{"worker-0": 2, "worker-1": 2}, c.Rebooted())
+	assert.Equal(t, map[string]string{"worker-0": "+-"}, c.Watcher.Roles())
+}
+
+func TestARenderFailureAndADegradedNodeCostNoReboot(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, workers+"2, fault: extension-fails}")
+	c.ApplyYAML(`---
+{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfig, spec: {kernelType: bogus, config: {ignition: {version: 3.2.0}}},
+ metadata: {name: 60-bad, labels: {machineconfiguration.openshift.io/role: kata-oc}}}`)
+	c.Apply("rollout: {maxUnavailable: 2}")
+	assert.Contains(t, c.WaitForCondition(katav1.ConditionDegraded, "True/RenderFailed"), "kernelType")
+	c.Run("delete", "machineconfig", "60-bad")
+
+	c.WaitForNode("worker-0", "FailedToInstall/UpdateDegraded")
+	c.WaitForNode("worker-1", "WaitingToInstall/Halted")
+	c.Run("delete", "kataconfig", "kata", "--wait=false")
+
+	// The command in the status is the whole cure.
+	_, command, found := strings.Cut(c.WaitForNode("worker-0", "FailedToUninstall/UpdateDegraded").Message, ": oc ")
+	require.True(t, found)
+	c.Run(strings.Fields(strings.ReplaceAll(command, "'", ""))...)
+	c.DeleteConfig()
+	assert.Empty(t, c.Rebooted())
+}
+
+func TestLivingWithTheMCO(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, "pools: [infra]\n"+workers+"2, labels: {kata: 'true'}}\n- {name: other, roles: [worker]}")
+	const spec = "kataConfigPoolSelector: {matchLabels: {kata: 'true'}}, rollout: {removalDelay: 0s}"
+	upgrading := func(status string) {
+		c.Run("patch", "clusterversion", "version", "--subresource=status", "--type=merge", "-p",
+			`{"status":{"conditions":[{"type":"Progressing","status":"`+status+`","lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`)
+	}
+
+	t.Log("An upgrade, and then a pause of the pool worker, hold the first node.")
+	upgrading("True")
+	c.Apply(spec)
+	c.WaitForCondition(katav1.ConditionInProgress, "True/ClusterUpgrading")
+	pausePool(c, "worker", true)
+	upgrading("False")
+	c.WaitForCondition(katav1.ConditionInProgress, "True/PoolPaused")
+	assert.Empty(t, c.Rebooted())
+
+	t.Log("A cordoned member blocks the pool, and is named.")
+	c.Run("adm", "cordon", "worker-1")
+	pausePool(c, "worker", false)
+	c.WaitForNode("worker-0", "Ready")
+	c.Run("adm", "cordon", "worker-0")
+	c.Run("adm", "uncordon", "worker-1")
+	assert.Contains(t, c.WaitForNode("worker-1", "WaitingToInstall/PoolBlocked").Message, "worker-0 (cordoned)")
+
+	t.Log("A node that waits for a paused kata-oc has no role.")
+	pausePool(c, "kata-oc", true)
+	c.Run("adm", "uncordon", "worker-0")
+	assert.Contains(t, c.WaitForCondition(katav1.ConditionInProgress, "True/PoolPaused"), "kata-oc")
+	pausePool(c, "kata-oc", false)
+	c.WaitUntilFinished()
+
+	t.Log("An unrelated worker config reboots all, and each of ours is proven again.")
+	c.ApplyYAML(`---
+{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfig, spec: {kernelArguments: [quiet], config: {ignition: {version: 3.2.0}}},
+ metadata: {name: 60-quiet, labels: {machineconfiguration.openshift.io/role: worker}}}`)
+	c.WaitForRoles(map[string]string{"worker-0": "+-+", "worker-1": "+-+"})
+	c.WaitUntilFinished()
+	assert.NotContains(t, c.Run("get", "katanodes"), "other")
+
+	t.Log("A second pool breaks a node without costing its role.")
+	c.Run("label", "node", "worker-0", "node-role.kubernetes.io/infra=")
+	c.WaitForNode("worker-0", "Broken/InTwoPools")
+	c.Run("label", "node", "worker-0", "node-role.kubernetes.io/infra-")
+	c.WaitForNode("worker-0", "Ready")
+
+	t.Log("A new machine under an old name is installed and proven anew.")
+	require.NoError(t, c.ReplaceNode(t.Context(), "worker-1"))
+	c.WaitForRoles(map[string]string{"worker-0": "+-+", "worker-1": "+-+-+"})
+
+	t.Log("A deselected node loses the role, and keeps the runtime for its Kata pod.")
+	c.StartKataPod("default", "app")
+	c.WaitForOutput("Running", "get", "pod", "app")
+	node := c.Run("get", "pod", "app", "-o", "jsonpath={.spec.nodeName}")
+	c.Run("label", "node", node, "kata-")
+	assert.Contains(t, c.WaitForNode(node, "WaitingToUninstall/KataPodsRunning").Message, "default/app")
+	assert.True(t, c.HasRuntime(node))
+	c.Run("delete", "pod", "app")
+	c.WaitUntilFinished()
+	assert.False(t, c.HasRuntime(node))
+}
+
+func TestACompactClusterInstallsInPlace(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, `
+rebootTime: 500ms
+nodes:
+- {name: a, roles: [master, control-plane, worker], labels: {kata: "true"}}
+- {name: b, roles: [master, control-plane, worker]}`)
+	c.Apply("kataConfigPoolSelector: {matchLabels: {kata: 'true'}}, rollout: {paused: true}")
+	assert.Contains(t, c.WaitForCondition(katav1.ConditionInProgress, "True/Paused"), "All 2 nodes of the pool master reboot")
+	c.Apply("kataConfigPoolSelector: {matchLabels: {kata: 'true'}}")
+	c.WaitUntilFinished()
+	assert.Equal(t, map[string]int{"a": 1, "b": 1}, c.Rebooted())
+	c.DeleteConfig()
+	assert.Equal(t, map[string]int{"a": 2, "b": 2}, c.Rebooted())
+	assert.Equal(t, map[string]string{"a": "+-"}, c.Watcher.Roles())
+}
+
+func TestABootTestFindsWhatFilesCannotShow(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, workers+"1}\n- {name: x-bare, roles: [worker], fault: no-isolation}")
+	// A DaemonSet, so that the drain leaves it.
+	c.ApplyYAML(`---
+{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: hog, namespace: default}, spec: {selector: {matchLabels: {app: hog}},
+ template: {metadata: {labels: {app: hog}}, spec: {containers: [{name: hog, image: hog, resources: {requests: {cpu: 7900m}}}]}}}}`)
+	c.Apply("probe: {bootSandbox: true}")
+	c.WaitForNode("worker-0", "Verifying/BootTestNoRoom")
+
+	c.Run("delete", "daemonset", "hog")
+	assert.Contains(t, c.WaitForNode("x-bare", "Verifying/BootTestFailed").Message, "host's own kernel")
+	assert.Equal(t, map[string]string{"worker-0": "+"}, c.Watcher.Roles())
+	c.DeleteConfig()
+	assert.Empty(t, c.Pods("boot-test"))
+}

@@ -1,0 +1,122 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/sandbox"
+)
+
+// Watcher sees every change to every node. It objects to a role on a host that
+// lacks the runtime, to any request of the operator that the API server refused,
+// and to a panic or a data race in the operator.
+type Watcher struct {
+	cluster *Cluster
+
+	mu sync.Mutex
+	// roles holds "+" for each time a node got the role and "-" for each loss.
+	roles   map[string]string
+	excused map[string]int
+	early   []string
+}
+
+func watch(c *Cluster) *Watcher {
+	w := &Watcher{cluster: c, roles: map[string]string{}, excused: map[string]int{}}
+	factory := informers.NewSharedInformerFactory(kubernetes.NewForConfigOrDie(c.RESTConfig()), 0)
+	_, err := factory.Core().V1().Nodes().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(node any) { w.see(node.(*corev1.Node)) },
+		UpdateFunc: func(_, node any) { w.see(node.(*corev1.Node)) },
+	})
+	require.NoError(c.T, err)
+	ctx, stop := context.WithCancel(context.Background())
+	c.T.Cleanup(func() { stop(); factory.Shutdown() })
+	factory.Start(ctx.Done())
+	factory.WaitForCacheSync(c.T.Context().Done())
+	return w
+}
+
+func (w *Watcher) see(node *corev1.Node) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch has, had := metav1.HasLabel(node.ObjectMeta, katav1.RoleLabel), strings.HasSuffix(w.roles[node.Name], "+"); {
+	case had && !has:
+		w.roles[node.Name] += "-"
+	case has && !had:
+		w.roles[node.Name] += "+"
+		if w.excused[node.Name] > 0 {
+			w.excused[node.Name]--
+		} else if err := w.cluster.CheckHandler(node.Name, "kata"); err != nil {
+			w.early = append(w.early, fmt.Sprintf("%s got the role without the runtime: %v", node.Name, err))
+		}
+	}
+}
+
+// Roles returns each node's history: "+" for a gain of the role, "-" for a loss.
+// Nodes that never had it are left out.
+func (w *Watcher) Roles() map[string]string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return maps.Clone(w.roles)
+}
+
+// SetRoleByHand gives a node the role as a person would, which is not the operator's fault.
+func (c *Cluster) SetRoleByHand(node string) {
+	c.T.Helper()
+	c.Watcher.mu.Lock()
+	c.Watcher.excused[node]++
+	c.Watcher.mu.Unlock()
+	c.Run("label", "node", node, katav1.RoleLabel+"=")
+}
+
+// TakeEarlyRoles returns the roles that came too early so far, and forgets them.
+func (w *Watcher) TakeEarlyRoles() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	early := w.early
+	w.early = nil
+	return early
+}
+
+var refusals = []int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusUnprocessableEntity}
+
+// Violations lists all that the watcher objects to.
+func (w *Watcher) Violations() []string {
+	violations := w.TakeEarlyRoles()
+	for _, request := range w.cluster.OperatorRequests() {
+		if slices.Contains(refusals, request.Code) {
+			violations = append(violations, fmt.Sprintf("refused with %d: %s %s: %s", request.Code, request.Verb, request.URI, request.Message))
+		}
+	}
+	for _, file := range w.cluster.operatorLogs() {
+		content, _ := os.ReadFile(file)
+		for _, sign := range []string{"DATA RACE", "panic"} {
+			if strings.Contains(string(content), sign) {
+				violations = append(violations, "the operator's log shows: "+sign)
+			}
+		}
+	}
+	return violations
+}
+
+// OperatorRequests is the operator's part of the audit log.
+func (c *Cluster) OperatorRequests() []sandbox.AuditEvent {
+	events, err := c.AuditEvents()
+	require.NoError(c.T, err)
+	return slices.DeleteFunc(events, func(event sandbox.AuditEvent) bool {
+		return !strings.HasPrefix(event.User, "system:serviceaccount:"+c.Namespace+":") || strings.HasSuffix(event.User, ":katagate-probe")
+	})
+}
