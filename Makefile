@@ -10,7 +10,7 @@ GENERATED := api/v1/zz_generated.deepcopy.go config/crd
 CLUSTERS ?= 3
 CLUSTER ?= examples/reported-cluster.yaml
 
-include hack/sandbox.mk
+include $(wildcard hack/*.mk)
 
 .PHONY: help
 help: ## List the targets
