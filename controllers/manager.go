@@ -37,6 +37,7 @@ type Options struct {
 
 	HealthAddress  string
 	MetricsAddress string
+	MetricsCertDir string
 	LeaderElection bool
 }
 

@@ -51,7 +51,8 @@ Environment:
 	flags := cmd.Flags()
 	flags.DurationVar(&options.SettleTime, "settle-time", 30*time.Second, "how long to let the MCO's and the scheduler's caches catch up before a step that they could race")
 	flags.StringVar(&options.HealthAddress, "health-address", "127.0.0.1:8081", "where to serve /healthz and /readyz; 0 turns it off")
-	flags.StringVar(&options.MetricsAddress, "metrics-address", "127.0.0.1:8443", "where to serve /metrics; 0 turns it off")
+	flags.StringVar(&options.MetricsAddress, "metrics-address", "127.0.0.1:8443", "where to serve /metrics, over TLS; 0 turns it off")
+	flags.StringVar(&options.MetricsCertDir, "metrics-cert-dir", "", "a folder with tls.crt and tls.key for /metrics; until they are there, the certificate is self-signed")
 	flags.BoolVar(&options.LeaderElection, "leader-elect", true, "hold a lease, so that only one replica acts")
 	flags.AddGoFlag(flag.Lookup(config.KubeconfigFlagName))
 	return cmd

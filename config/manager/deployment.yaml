@@ -45,6 +45,7 @@ spec:
         - manager
         - --health-address=[$(POD_IP)]:8081
         - --metrics-address=[$(POD_IP)]:8443
+        - --metrics-cert-dir=/etc/katagate/metrics
         env:
         - name: POD_IP
           valueFrom: {fieldRef: {fieldPath: status.podIP}}
@@ -71,3 +72,9 @@ spec:
           readOnlyRootFilesystem: true
           capabilities: {drop: [ALL]}
         terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - {name: metrics-certificate, mountPath: /etc/katagate/metrics, readOnly: true}
+      volumes:
+      # OpenShift's service CA makes this Secret. Without it, the operator signs its own.
+      - name: metrics-certificate
+        secret: {secretName: katagate-metrics-tls, optional: true}

@@ -4,3 +4,4 @@ resources:
 - operator.yaml
 - probe.yaml
 - monitor.yaml
+- monitoring.yaml

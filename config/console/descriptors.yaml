@@ -1,0 +1,186 @@
+# The console's form and status page for each kind, as a ClusterServiceVersion
+# takes them under spec.customresourcedefinitions.owned.
+KataConfig:
+  displayName: Kata configuration
+  specDescriptors:
+  - path: kataConfigPoolSelector
+    displayName: Nodes
+    description: The labels of the workers that get Kata. Empty means every worker. Each reboots once.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:selector:core:v1:Node
+  - path: checkNodeEligibility
+    displayName: Require the Node Feature Discovery label
+    description: Installs only on nodes labelled feature.node.kubernetes.io/runtime.kata=true.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+  - path: rollout
+    displayName: Rollout
+    description: When nodes may reboot, and how many at once.
+  - path: rollout.paused
+    displayName: Paused
+    description: Holds every reboot. Turn it on from the start for a preview.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+  - path: rollout.maxUnavailable
+    displayName: Nodes at once
+    description: A percentage such as 10%. Set a plain number in the YAML view.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:text
+  - path: rollout.maxFailures
+    displayName: Tolerated failures
+    description: How many nodes may fail before installs halt.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:number
+  - path: rollout.windows
+    displayName: Maintenance windows
+    description: When reboots may start. With none, any time will do.
+  - path: rollout.kataPods
+    displayName: Kata pods at removal
+    description: Wait holds a node's removal until they are gone. Drain evicts them.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:select:Wait
+    - urn:alm:descriptor:com.tectonic.ui:select:Drain
+  - path: rollout.verifyTimeout
+    displayName: Time allowed for proof
+    description: How long after its reboot a node may stay unproven, such as 10m.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:text
+    - urn:alm:descriptor:com.tectonic.ui:advanced
+  - path: rollout.removalDelay
+    displayName: Delay before removal
+    description: How long a node must stay deselected before it loses Kata, such as 5m.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:text
+    - urn:alm:descriptor:com.tectonic.ui:advanced
+  - path: logLevel
+    displayName: CRI-O log level
+    description: Changing it reboots every enrolled node.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:select:fatal
+    - urn:alm:descriptor:com.tectonic.ui:select:panic
+    - urn:alm:descriptor:com.tectonic.ui:select:error
+    - urn:alm:descriptor:com.tectonic.ui:select:warn
+    - urn:alm:descriptor:com.tectonic.ui:select:info
+    - urn:alm:descriptor:com.tectonic.ui:select:debug
+    - urn:alm:descriptor:com.tectonic.ui:select:trace
+    - urn:alm:descriptor:com.tectonic.ui:advanced
+  - path: installer
+    displayName: Installer
+    description: External leaves the install to another tool. It cannot be changed later.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:select:MachineConfig
+    - urn:alm:descriptor:com.tectonic.ui:select:External
+    - urn:alm:descriptor:com.tectonic.ui:advanced
+  - path: existingPools
+    displayName: Existing pools
+    description: Pools such as master or infra that get Kata in place. All their nodes reboot.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:advanced
+  - path: runtimeClass
+    displayName: RuntimeClass
+    description: What pods name in order to run in Kata.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:advanced
+  - path: probe
+    displayName: Probe
+    description: The daemon that proves the runtime on each node.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:advanced
+  - path: probe.bootSandbox
+    displayName: Boot a test pod
+    description: Starts one real Kata pod on each node before it gets the role.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+  - path: probe.resources
+    displayName: Probe resources
+    description: They replace the defaults whole.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
+  - path: kataMonitorImage
+    displayName: kata-monitor image
+    description: Runs kata-monitor on ready nodes.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:text
+    - urn:alm:descriptor:com.tectonic.ui:advanced
+  - path: enablePeerPods
+    displayName: Peer pods
+    description: Not supported.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:hidden
+  - path: matchLabels
+    displayName: Misplaced matchLabels
+    description: Always refused.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:hidden
+  - path: matchExpressions
+    displayName: Misplaced matchExpressions
+    description: Always refused.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:hidden
+  statusDescriptors:
+  - path: conditions
+    displayName: Conditions
+    description: Ready, InProgress and Degraded, each with the next step if there is one.
+    x-descriptors:
+    - urn:alm:descriptor:io.kubernetes.conditions
+  - path: kataNodes.readyNodeCount
+    displayName: Ready nodes
+    description: Nodes on which Kata is proven.
+    x-descriptors:
+    - urn:alm:descriptor:text
+  - path: kataNodes.nodeCount
+    displayName: Eligible nodes
+    description: Selected nodes that can run Kata.
+    x-descriptors:
+    - urn:alm:descriptor:text
+  - path: kataNodes.failedToInstall
+    displayName: Failed or broken
+    description: Each one's KataNode says why.
+  - path: kataNodes.failedToUninstall
+    displayName: Failed to uninstall
+    description: Each one's KataNode says why.
+  - path: kataNodes.installing
+    displayName: Installing
+    description: Being updated, or awaiting proof.
+  - path: kataNodes.uninstalling
+    displayName: Uninstalling
+    description: Being updated to lose Kata.
+  - path: kataNodes.ineligible
+    displayName: Ineligible
+    description: Selected, but unable to run Kata.
+  - path: runtimeClasses
+    displayName: RuntimeClass
+    description: What pods put in runtimeClassName.
+  - path: installer
+    displayName: Installer
+    description: Who puts the runtime on nodes.
+    x-descriptors:
+    - urn:alm:descriptor:text
+KataNode:
+  displayName: Kata node
+  statusDescriptors:
+  - path: phase
+    displayName: Phase
+    description: Where the node stands.
+    x-descriptors:
+    - urn:alm:descriptor:io.kubernetes.phase
+  - path: reason
+    displayName: Reason
+    description: One word for why.
+    x-descriptors:
+    - urn:alm:descriptor:text
+  - path: message
+    displayName: Message
+    description: Why, and the next step if there is one.
+    x-descriptors:
+    - urn:alm:descriptor:io.kubernetes.phase:reason
+  - path: lastTransitionTime
+    displayName: Since
+    description: When the phase or the reason last changed.
+    x-descriptors:
+    - urn:alm:descriptor:text
+  - path: provenBootID
+    displayName: Proven boot
+    description: The last boot on which the runtime was proven.
+    x-descriptors:
+    - urn:alm:descriptor:text
