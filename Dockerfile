@@ -1,20 +1,18 @@
 ARG BUILDER_IMAGE=docker.io/library/golang:1.26
 ARG BASE_IMAGE=scratch
 
+# Go cross-compiles, so no platform needs an emulator.
 FROM --platform=$BUILDPLATFORM ${BUILDER_IMAGE} AS build
 ARG TARGETARCH
 ARG VERSION=dev
 WORKDIR /src
-COPY go.mod go.sum ./
-COPY api api
-COPY cmd/katagate cmd/katagate
-COPY controllers controllers
-COPY internal internal
+COPY . .
 RUN CGO_ENABLED=0 GOOS=linux GOARCH=${TARGETARCH} go build \
       -ldflags "-s -w -X github.com/katagate/katagate/internal/version.Version=${VERSION}" -o /katagate ./cmd/katagate
 
 # The binary is static and carries its own time-zone data.
 FROM ${BASE_IMAGE}
+LABEL org.opencontainers.image.title=katagate org.opencontainers.image.licenses=Apache-2.0
 COPY --from=build /katagate /katagate
 COPY LICENSE /licenses/LICENSE
 USER 65532:65532

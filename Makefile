@@ -52,8 +52,9 @@ bin/controller-gen: hack/tools/go.mod hack/tools/go.sum
 	go -C hack/tools build -o $(CURDIR)/$@ sigs.k8s.io/controller-tools/cmd/controller-gen
 	@touch $@
 
-.PHONY: generate
-generate: bin/controller-gen ## Rewrite the generated files
+.PHONY: generate generate-api
+generate: generate-api ## Rewrite the generated files
+generate-api: bin/controller-gen
 	bin/controller-gen object crd paths=./api/... output:crd:dir=config/crd
 
 .PHONY: verify

@@ -1,0 +1,779 @@
+# Generated from config/ by `make generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: kataconfigs.kataconfiguration.openshift.io
+spec:
+  group: kataconfiguration.openshift.io
+  names:
+    kind: KataConfig
+    listKind: KataConfigList
+    plural: kataconfigs
+    singular: kataconfig
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - description: Whether work remains
+      jsonPath: .status.conditions[?(@.type=="InProgress")].status
+      name: InProgress
+      type: string
+    - description: Nodes on which Kata is proven
+      jsonPath: .status.kataNodes.readyNodeCount
+      name: Completed
+      type: integer
+    - description: Selected nodes that can run Kata
+      jsonPath: .status.kataNodes.nodeCount
+      name: Total
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - description: Whether a person must act
+      jsonPath: .status.conditions[?(@.type=="Degraded")].status
+      name: Degraded
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          KataConfig selects the nodes that should run Kata Containers. Installing
+          costs each node one reboot, and so does removal. A node gets the role
+          kata-oc once a probe on it has proven the runtime; "oc get katanodes" shows
+          how far each node is. Only the oldest KataConfig is in force.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default: {}
+            description: |-
+              spec says where to install Kata and at what pace. Without it, all workers
+              get Kata, one at a time.
+            properties:
+              checkNodeEligibility:
+                default: false
+                description: |-
+                  checkNodeEligibility, when true, enrols only nodes that Node Feature
+                  Discovery labelled feature.node.kubernetes.io/runtime.kata=true. Losing that
+                  label later removes nothing. The probe checks the hardware either way.
+                type: boolean
+              enablePeerPods:
+                default: false
+                description: |-
+                  enablePeerPods is not supported yet. With true, the KataConfig reports
+                  Degraded with the reason Unsupported, and nothing is changed.
+                type: boolean
+              existingPools:
+                description: |-
+                  existingPools names MachineConfigPools, such as master or infra, that get the
+                  extension in place. ALL nodes of such a pool reboot, at the pool's own pace;
+                  only selected ones get the role. If unset on a cluster that has nothing but
+                  schedulable control-plane nodes, it means master.
+                items:
+                  maxLength: 63
+                  minLength: 1
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: set
+              installer:
+                description: |-
+                  installer says who puts the runtime on nodes. MachineConfig uses the Machine
+                  Config Operator. External leaves it to another tool: katagate then only
+                  selects, proves and labels, and reboots nothing. Unset means MachineConfig
+                  where that API is served. It cannot be changed.
+                enum:
+                - MachineConfig
+                - External
+                type: string
+              kataConfigPoolSelector:
+                description: |-
+                  kataConfigPoolSelector selects nodes by label. Absent, null and {} all mean
+                  every worker. A node that stops matching has Kata removed after
+                  rollout.removalDelay. It may not name the three labels that katagate sets.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - fieldPath: .matchExpressions
+                  message: operator must be one of In, NotIn, Exists, DoesNotExist
+                  rule: '!has(self.matchExpressions) || self.matchExpressions.all(e,
+                    e.operator in [''In'', ''NotIn'', ''Exists'', ''DoesNotExist''])'
+                - message: a selector has only the keys matchLabels and matchExpressions
+                  rule: 'size(dyn(self)) == (has(self.matchLabels) ? 1 : 0) + (has(self.matchExpressions)
+                    ? 1 : 0)'
+              kataMonitorImage:
+                description: |-
+                  kataMonitorImage, when set, runs kata-monitor from this image on ready
+                  nodes. The operator's RELATED_IMAGE_KATA_MONITOR wins over it.
+                type: string
+              logLevel:
+                default: info
+                description: |-
+                  logLevel is CRI-O's log level in the pool kata-oc. With info, nodes keep the
+                  level of the worker pool. Changing it reboots every enrolled node once.
+                enum:
+                - fatal
+                - panic
+                - error
+                - warn
+                - info
+                - debug
+                - trace
+                type: string
+              matchExpressions:
+                description: |-
+                  matchExpressions is always refused here: indent it under
+                  kataConfigPoolSelector. Were it dropped in silence, every worker would be
+                  selected.
+                items:
+                  description: |-
+                    A label selector requirement is a selector that contains values, a key, and an operator that
+                    relates the key and values.
+                  properties:
+                    key:
+                      description: key is the label key that the selector applies
+                        to.
+                      type: string
+                    operator:
+                      description: |-
+                        operator represents a key's relationship to a set of values.
+                        Valid operators are In, NotIn, Exists and DoesNotExist.
+                      type: string
+                    values:
+                      description: |-
+                        values is an array of string values. If the operator is In or NotIn,
+                        the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                        the values array must be empty. This array is replaced during a strategic
+                        merge patch.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - key
+                  - operator
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: indent matchExpressions under kataConfigPoolSelector; as
+                    written, every worker would be selected
+                  rule: "false"
+              matchLabels:
+                additionalProperties:
+                  type: string
+                description: |-
+                  matchLabels is always refused here: indent it under kataConfigPoolSelector.
+                  Were it dropped in silence, every worker would be selected.
+                type: object
+                x-kubernetes-validations:
+                - message: indent matchLabels under kataConfigPoolSelector; as written,
+                    every worker would be selected
+                  rule: "false"
+              probe:
+                default: {}
+                description: probe tunes the daemon that proves the runtime on each
+                  selected node.
+                properties:
+                  bootSandbox:
+                    default: false
+                    description: |-
+                      bootSandbox, when true, also starts one real Kata pod on each node before it
+                      gets the role. The pod must see a kernel other than the host's.
+                    type: boolean
+                  ignoreChecks:
+                    description: |-
+                      ignoreChecks names checks that only warn, as "katagate probe --once" prints
+                      them. A node can get the role although these fail.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: set
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      nodeSelector narrows where the probe runs. A selected node that it excludes
+                      is Ineligible, as nothing could prove it. An edit replaces the old selector.
+                    type: object
+                  resources:
+                    description: resources of the probe's container. When set, they
+                      replace the defaults whole.
+                    properties:
+                      limits:
+                        description: limits is the most that the container may use.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: cpu, such as 250m.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be a quantity such as 250m
+                              rule: type(self) == int || isQuantity(self)
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: ephemeral-storage, such as 10Mi.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be a quantity such as 10Mi
+                              rule: type(self) == int || isQuantity(self)
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: memory, such as 350Mi.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be a quantity such as 350Mi
+                              rule: type(self) == int || isQuantity(self)
+                        type: object
+                      requests:
+                        description: requests is what the scheduler reserves.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: cpu, such as 250m.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be a quantity such as 250m
+                              rule: type(self) == int || isQuantity(self)
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: ephemeral-storage, such as 10Mi.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be a quantity such as 10Mi
+                              rule: type(self) == int || isQuantity(self)
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: memory, such as 350Mi.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be a quantity such as 350Mi
+                              rule: type(self) == int || isQuantity(self)
+                        type: object
+                    type: object
+                  tolerations:
+                    description: tolerations of the probe's pods. Unset or empty tolerates
+                      every taint.
+                    items:
+                      description: |-
+                        The pod this Toleration is attached to tolerates any taint that matches
+                        the triple <key,value,effect> using the matching operator <operator>.
+                      properties:
+                        effect:
+                          description: |-
+                            Effect indicates the taint effect to match. Empty means match all taint effects.
+                            When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                          type: string
+                        key:
+                          description: |-
+                            Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                            If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                          type: string
+                        operator:
+                          description: |-
+                            Operator represents a key's relationship to the value.
+                            Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                            Exists is equivalent to wildcard for value, so that a pod can
+                            tolerate all taints of a particular category.
+                            Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                          type: string
+                        tolerationSeconds:
+                          description: |-
+                            TolerationSeconds represents the period of time the toleration (which must be
+                            of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                            it is not set, which means tolerate the taint forever (do not evict). Zero and
+                            negative values will be treated as 0 (evict immediately) by the system.
+                          format: int64
+                          type: integer
+                        value:
+                          description: |-
+                            Value is the taint value the toleration matches to.
+                            If the operator is Exists, the value should be empty, otherwise just a regular string.
+                          type: string
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              rollout:
+                default: {}
+                description: rollout sets when nodes may reboot, and how many at once.
+                properties:
+                  kataPods:
+                    default: Wait
+                    description: |-
+                      kataPods says what removal does about Kata pods. Wait holds it until they
+                      are gone. Drain lets the node's drain evict them.
+                    enum:
+                    - Wait
+                    - Drain
+                    type: string
+                  maxFailures:
+                    default: 0
+                    description: |-
+                      maxFailures is how many nodes may be FailedToInstall before installs halt.
+                      They resume by themselves when failed nodes are proven or deselected.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  maxUnavailable:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      maxUnavailable is how many nodes may be in flight at once: a number, or a
+                      percentage of the selected nodes (rounded down, at least one). Unset, the
+                      pool's own value holds, which is 1 by default. Until one node is proven,
+                      nodes go one at a time whatever this says.
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be an unquoted number of at least 1, or a percentage
+                        from 1% to 100%; to stop reboots, set paused
+                      rule: 'type(self) == int ? (self >= 1 && self <= 1000000) :
+                        self.matches(''^(100|[1-9][0-9]?)%$'')'
+                  paused:
+                    default: false
+                    description: |-
+                      paused holds every change that reboots a node, deletion included. A reboot
+                      that was already handed over finishes. Set it from the start for a preview:
+                      nodes are probed and listed, and none reboots.
+                    type: boolean
+                  removalDelay:
+                    default: 5m
+                    description: |-
+                      removalDelay is how long a node must stay deselected before its removal
+                      starts, so that a slip in a label or the selector costs no reboot. Deleting
+                      the KataConfig skips it.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 0s, 5m or 1h30m
+                      rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4})$')
+                  verifyTimeout:
+                    default: 10m
+                    description: |-
+                      verifyTimeout is how long after its reboot a node may stay unproven before
+                      it counts as failed. The guest image is built after boot, so allow minutes.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration above zero, such as 90s, 10m or
+                        1h30m
+                      rule: self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$')
+                        && duration(self) > duration('0s')
+                  windows:
+                    description: |-
+                      windows are the times at which reboots may start. With none, any time will
+                      do. A reboot that starts in a window may end after it.
+                    items:
+                      description: Window is a weekly maintenance window, in wall-clock
+                        time.
+                      properties:
+                        days:
+                          description: days on which the window opens. Unset means
+                            every day.
+                          items:
+                            description: Day is a day of the week.
+                            enum:
+                            - Mon
+                            - Tue
+                            - Wed
+                            - Thu
+                            - Fri
+                            - Sat
+                            - Sun
+                            type: string
+                          maxItems: 7
+                          type: array
+                          x-kubernetes-list-type: set
+                        end:
+                          description: |-
+                            end is when the window closes, as "HH:MM". A time before start is on the
+                            next day.
+                          maxLength: 5
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a time from 00:00 to 24:00, as HH:MM
+                            rule: self.matches('^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$')
+                        start:
+                          description: start is when the window opens, as "HH:MM".
+                          maxLength: 5
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a time from 00:00 to 23:59, as HH:MM
+                            rule: self.matches('^([01][0-9]|2[0-3]):[0-5][0-9]$')
+                        timeZone:
+                          default: UTC
+                          description: timeZone is an IANA name such as Europe/Berlin.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - end
+                      - start
+                      type: object
+                      x-kubernetes-validations:
+                      - message: start and end must differ; a whole day is 00:00 to
+                          24:00
+                        rule: self.start != self.end
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              runtimeClass:
+                default: {}
+                description: runtimeClass describes the RuntimeClass that pods name
+                  to run in Kata.
+                properties:
+                  handler:
+                    default: kata
+                    description: |-
+                      handler is the name of the Kata runtime in the configuration of CRI-O or
+                      containerd, and what the probe looks for. It cannot be changed.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: handler cannot be changed
+                      rule: self == oldSelf
+                  name:
+                    default: kata
+                    description: name is what pods put in runtimeClassName. It cannot
+                      be changed.
+                    maxLength: 200
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: name cannot be changed
+                      rule: self == oldSelf
+                  overhead:
+                    default:
+                      cpu: 250m
+                      memory: 350Mi
+                    description: overhead is added to each Kata pod's requests, for
+                      its virtual machine.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: cpu, such as 250m.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a quantity such as 250m
+                          rule: type(self) == int || isQuantity(self)
+                      ephemeral-storage:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: ephemeral-storage, such as 10Mi.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a quantity such as 10Mi
+                          rule: type(self) == int || isQuantity(self)
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: memory, such as 350Mi.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a quantity such as 350Mi
+                          rule: type(self) == int || isQuantity(self)
+                    type: object
+                  tolerations:
+                    description: tolerations are added to each Kata pod, for nodes
+                      that are tainted for Kata.
+                    items:
+                      description: |-
+                        The pod this Toleration is attached to tolerates any taint that matches
+                        the triple <key,value,effect> using the matching operator <operator>.
+                      properties:
+                        effect:
+                          description: |-
+                            Effect indicates the taint effect to match. Empty means match all taint effects.
+                            When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                          type: string
+                        key:
+                          description: |-
+                            Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                            If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                          type: string
+                        operator:
+                          description: |-
+                            Operator represents a key's relationship to the value.
+                            Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                            Exists is equivalent to wildcard for value, so that a pod can
+                            tolerate all taints of a particular category.
+                            Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                          type: string
+                        tolerationSeconds:
+                          description: |-
+                            TolerationSeconds represents the period of time the toleration (which must be
+                            of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                            it is not set, which means tolerate the taint forever (do not evict). Zero and
+                            negative values will be treated as 0 (evict immediately) by the system.
+                          format: int64
+                          type: integer
+                        value:
+                          description: |-
+                            Value is the taint value the toleration matches to.
+                            If the operator is Exists, the value should be empty, otherwise just a regular string.
+                          type: string
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .installer
+              message: installer cannot be changed; delete the KataConfig and create
+                it again
+              rule: has(self.installer) == has(oldSelf.installer) && (!has(self.installer)
+                || self.installer == oldSelf.installer)
+          status:
+            description: status sums up all nodes.
+            properties:
+              conditions:
+                description: |-
+                  conditions are Ready (every node that can run Kata is proven), InProgress
+                  (work remains, even if it is held) and Degraded (a person must act).
+                items:
+                  description: |-
+                    Condition has the shape of metav1.Condition, but allows the empty reason
+                    with which InProgress says "finished".
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is when status last changed.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    message:
+                      description: message says the same to a person, with the next
+                        step if there is one.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration is the generation of the spec
+                        that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: |-
+                        reason is one word for scripts. It is empty when InProgress is False
+                        because the work is finished.
+                      type: string
+                    status:
+                      description: status is True or False.
+                      type: string
+                    type:
+                      description: type is Ready, InProgress or Degraded.
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              existingPools:
+                description: |-
+                  existingPools are the pools that have the extension in place, or have not
+                  finished losing it. All their nodes reboot for it.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              impliedPools:
+                description: |-
+                  impliedPools is what an unset spec.existingPools means. It is settled when
+                  the KataConfig is first seen: master on a compact or single-node cluster.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              installer:
+                description: installer is the installer in use, settled when the KataConfig
+                  is first seen.
+                enum:
+                - MachineConfig
+                - External
+                type: string
+              kataNodes:
+                description: |-
+                  kataNodes counts and lists nodes by phase. Each list holds at most 500
+                  names; "oc get katanodes" shows all.
+                properties:
+                  failedToInstall:
+                    description: failedToInstall nodes were never proven, or were
+                      ready and broke.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  failedToUninstall:
+                    description: failedToUninstall nodes cannot lose the runtime until
+                      a person acts.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  ineligible:
+                    description: ineligible nodes are selected but cannot run Kata,
+                      and are left alone.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  installed:
+                    description: installed nodes are proven and have the role.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  installing:
+                    description: installing nodes are being updated, or await proof.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  nodeCount:
+                    description: nodeCount is the number of selected nodes that are
+                      not ineligible.
+                    format: int32
+                    type: integer
+                  readyNodeCount:
+                    description: readyNodeCount is how many of those are proven and
+                      have the role.
+                    format: int32
+                    type: integer
+                  uninstalling:
+                    description: uninstalling nodes are being updated to lose the
+                      runtime.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  waitingToInstall:
+                    description: waitingToInstall nodes await the probe's verdict
+                      on their hardware, or their turn.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  waitingToUninstall:
+                    description: waitingToUninstall nodes are no longer selected and
+                      still have the runtime.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              observedGeneration:
+                description: observedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              runtimeClasses:
+                description: runtimeClasses names the RuntimeClass that katagate keeps.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              settlingSince:
+                description: |-
+                  settlingSince is when the pool became ready to be switched or deleted. The
+                  step waits from then, for the Machine Config Operator's caches to catch up.
+                format: date-time
+                type: string
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

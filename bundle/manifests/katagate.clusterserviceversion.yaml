@@ -1,0 +1,655 @@
+# Generated from config/ by `make generate`. Do not edit.
+apiVersion: operators.coreos.com/v1alpha1
+kind: ClusterServiceVersion
+metadata:
+  annotations:
+    alm-examples: |-
+      [
+        {
+          "apiVersion": "kataconfiguration.openshift.io/v1",
+          "kind": "KataConfig",
+          "metadata": {"name": "kata"},
+          "spec": {"rollout": {"paused": true}}
+        },
+        {
+          "apiVersion": "kataconfiguration.openshift.io/v1",
+          "kind": "KataNode",
+          "metadata": {"name": "worker-0"}
+        }
+      ]
+    capabilities: Basic Install
+    categories: Security
+    containerImage: katagate:dev
+    description: Installs Kata Containers on selected nodes, and gives each its role
+      once the runtime is proven.
+    features.operators.openshift.io/disconnected: "true"
+    features.operators.openshift.io/fips-compliant: "false"
+    features.operators.openshift.io/proxy-aware: "false"
+    features.operators.openshift.io/tls-profiles: "false"
+    features.operators.openshift.io/token-auth-aws: "false"
+    features.operators.openshift.io/token-auth-azure: "false"
+    features.operators.openshift.io/token-auth-gcp: "false"
+    operatorframework.io/cluster-monitoring: "true"
+    operatorframework.io/suggested-namespace: openshift-sandboxed-containers-operator
+    operatorframework.io/suggested-namespace-template: '{"apiVersion":"v1","kind":"Namespace","metadata":{"annotations":{"openshift.io/node-selector":""},"labels":{"openshift.io/cluster-monitoring":"true","pod-security.kubernetes.io/audit":"privileged","pod-security.kubernetes.io/enforce":"privileged","pod-security.kubernetes.io/warn":"privileged","security.openshift.io/scc.podSecurityLabelSync":"false"},"name":"openshift-sandboxed-containers-operator"}}'
+  labels:
+    operatorframework.io/arch.amd64: supported
+    operatorframework.io/arch.arm64: supported
+    operatorframework.io/arch.s390x: supported
+    operatorframework.io/os.linux: supported
+  name: katagate.v0.1.0
+spec:
+  apiservicedefinitions: {}
+  cleanup:
+    enabled: false
+  customresourcedefinitions:
+    owned:
+    - description: Selects the nodes that get the Kata runtime, and paces the rollout.
+      displayName: Kata configuration
+      kind: KataConfig
+      name: kataconfigs.kataconfiguration.openshift.io
+      specDescriptors:
+      - description: The labels of the workers that get Kata. Empty means every worker.
+          Each reboots once.
+        displayName: Nodes
+        path: kataConfigPoolSelector
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:selector:core:v1:Node
+      - description: Installs only on nodes labelled feature.node.kubernetes.io/runtime.kata=true.
+        displayName: Require the Node Feature Discovery label
+        path: checkNodeEligibility
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: When nodes may reboot, and how many at once.
+        displayName: Rollout
+        path: rollout
+      - description: Holds every reboot. Turn it on from the start for a preview.
+        displayName: Paused
+        path: rollout.paused
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: A percentage such as 10%. Set a plain number in the YAML view.
+        displayName: Nodes at once
+        path: rollout.maxUnavailable
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: How many nodes may fail before installs halt.
+        displayName: Tolerated failures
+        path: rollout.maxFailures
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: When reboots may start. With none, any time will do.
+        displayName: Maintenance windows
+        path: rollout.windows
+      - description: Wait holds a node's removal until they are gone. Drain evicts
+          them.
+        displayName: Kata pods at removal
+        path: rollout.kataPods
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:select:Wait
+        - urn:alm:descriptor:com.tectonic.ui:select:Drain
+      - description: How long after its reboot a node may stay unproven, such as 10m.
+        displayName: Time allowed for proof
+        path: rollout.verifyTimeout
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: How long a node must stay deselected before it loses Kata, such
+          as 5m.
+        displayName: Delay before removal
+        path: rollout.removalDelay
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Changing it reboots every enrolled node.
+        displayName: CRI-O log level
+        path: logLevel
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:select:fatal
+        - urn:alm:descriptor:com.tectonic.ui:select:panic
+        - urn:alm:descriptor:com.tectonic.ui:select:error
+        - urn:alm:descriptor:com.tectonic.ui:select:warn
+        - urn:alm:descriptor:com.tectonic.ui:select:info
+        - urn:alm:descriptor:com.tectonic.ui:select:debug
+        - urn:alm:descriptor:com.tectonic.ui:select:trace
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: External leaves the install to another tool. It cannot be changed
+          later.
+        displayName: Installer
+        path: installer
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:select:MachineConfig
+        - urn:alm:descriptor:com.tectonic.ui:select:External
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Pools such as master or infra that get Kata in place. All their
+          nodes reboot.
+        displayName: Existing pools
+        path: existingPools
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: What pods name in order to run in Kata.
+        displayName: RuntimeClass
+        path: runtimeClass
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: The daemon that proves the runtime on each node.
+        displayName: Probe
+        path: probe
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Starts one real Kata pod on each node before it gets the role.
+        displayName: Boot a test pod
+        path: probe.bootSandbox
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: They replace the defaults whole.
+        displayName: Probe resources
+        path: probe.resources
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
+      - description: Runs kata-monitor on ready nodes.
+        displayName: kata-monitor image
+        path: kataMonitorImage
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Not supported.
+        displayName: Peer pods
+        path: enablePeerPods
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:hidden
+      - description: Always refused.
+        displayName: Misplaced matchLabels
+        path: matchLabels
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:hidden
+      - description: Always refused.
+        displayName: Misplaced matchExpressions
+        path: matchExpressions
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:hidden
+      statusDescriptors:
+      - description: Ready, InProgress and Degraded, each with the next step if there
+          is one.
+        displayName: Conditions
+        path: conditions
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.conditions
+      - description: Nodes on which Kata is proven.
+        displayName: Ready nodes
+        path: kataNodes.readyNodeCount
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Selected nodes that can run Kata.
+        displayName: Eligible nodes
+        path: kataNodes.nodeCount
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Each one's KataNode says why.
+        displayName: Failed or broken
+        path: kataNodes.failedToInstall
+      - description: Each one's KataNode says why.
+        displayName: Failed to uninstall
+        path: kataNodes.failedToUninstall
+      - description: Being updated, or awaiting proof.
+        displayName: Installing
+        path: kataNodes.installing
+      - description: Being updated to lose Kata.
+        displayName: Uninstalling
+        path: kataNodes.uninstalling
+      - description: Selected, but unable to run Kata.
+        displayName: Ineligible
+        path: kataNodes.ineligible
+      - description: What pods put in runtimeClassName.
+        displayName: RuntimeClass
+        path: runtimeClasses
+      - description: Who puts the runtime on nodes.
+        displayName: Installer
+        path: installer
+        x-descriptors:
+        - urn:alm:descriptor:text
+      version: v1
+    - description: Where one node stands, and what its probe found. The operator creates
+        these.
+      displayName: Kata node
+      kind: KataNode
+      name: katanodes.kataconfiguration.openshift.io
+      statusDescriptors:
+      - description: Where the node stands.
+        displayName: Phase
+        path: phase
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.phase
+      - description: One word for why.
+        displayName: Reason
+        path: reason
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Why, and the next step if there is one.
+        displayName: Message
+        path: message
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.phase:reason
+      - description: When the phase or the reason last changed.
+        displayName: Since
+        path: lastTransitionTime
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: The last boot on which the runtime was proven.
+        displayName: Proven boot
+        path: provenBootID
+        x-descriptors:
+        - urn:alm:descriptor:text
+      version: v1
+  description: |
+    katagate installs the Kata Containers runtime on the nodes that a KataConfig selects. A node gets the role
+    `kata-oc`, and with it pods of the RuntimeClass `kata`, only after a probe on that node has found the runtime.
+
+    Installing the operator changes no node. **A KataConfig reboots each selected node once**, and deleting it
+    reboots each once more. Create it with `spec.rollout.paused: true` to see the list of nodes first.
+
+    Delete the KataConfig, and wait until it is gone, before you uninstall the operator. Do not run katagate beside
+    the OpenShift sandboxed containers operator: they own the same API.
+  displayName: katagate
+  icon:
+  - base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA2NCA2NCIgZmlsbD0ibm9uZSIgc3Ryb2tlLXdpZHRoPSI2IiBzdHJva2UtbGluZWNhcD0icm91bmQiIHN0cm9rZS1saW5lam9pbj0icm91bmQiPgogIDxwYXRoIGQ9Ik02IDExaDUyTTE0IDExdjQ2TTUwIDExdjQ2IiBzdHJva2U9IiMxZjRlNzkiLz4KICA8cGF0aCBkPSJNMjQgMzdsNiA2IDEwLTE0IiBzdHJva2U9IiMyZTg1NDAiLz4KPC9zdmc+Cg==
+    mediatype: image/svg+xml
+  install:
+    spec:
+      clusterPermissions:
+      - rules:
+        - apiGroups:
+          - kataconfiguration.openshift.io
+          resources:
+          - kataconfigs
+          verbs:
+          - list
+          - watch
+          - patch
+        - apiGroups:
+          - kataconfiguration.openshift.io
+          resources:
+          - katanodes
+          verbs:
+          - list
+          - watch
+          - create
+          - delete
+        - apiGroups:
+          - kataconfiguration.openshift.io
+          resources:
+          - kataconfigs/status
+          - katanodes/status
+          verbs:
+          - update
+        - apiGroups:
+          - ""
+          resources:
+          - nodes
+          verbs:
+          - list
+          - watch
+          - patch
+        - apiGroups:
+          - ""
+          resources:
+          - pods
+          - namespaces
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - events
+          verbs:
+          - create
+        - apiGroups:
+          - node.k8s.io
+          resources:
+          - runtimeclasses
+          verbs:
+          - list
+          - watch
+          - create
+          - update
+          - delete
+        - apiGroups:
+          - config.openshift.io
+          resources:
+          - clusterversions
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - machineconfiguration.openshift.io
+          resources:
+          - machineconfigpools
+          - containerruntimeconfigs
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - machineconfiguration.openshift.io
+          resourceNames:
+          - kata-oc
+          resources:
+          - machineconfigpools
+          verbs:
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - machineconfiguration.openshift.io
+          resourceNames:
+          - kata-crio-config
+          resources:
+          - containerruntimeconfigs
+          verbs:
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - machineconfiguration.openshift.io
+          resources:
+          - machineconfigs
+          verbs:
+          - list
+          - watch
+          - create
+          - update
+          - delete
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resources:
+          - validatingadmissionpolicies
+          - validatingadmissionpolicybindings
+          verbs:
+          - list
+          - watch
+          - create
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resourceNames:
+          - katagate-probe
+          resources:
+          - validatingadmissionpolicies
+          - validatingadmissionpolicybindings
+          verbs:
+          - update
+          - delete
+        - apiGroups:
+          - security.openshift.io
+          resources:
+          - securitycontextconstraints
+          verbs:
+          - list
+          - watch
+          - create
+        - apiGroups:
+          - security.openshift.io
+          resourceNames:
+          - katagate-probe
+          - sandboxed-containers-operator-scc
+          resources:
+          - securitycontextconstraints
+          verbs:
+          - update
+          - delete
+        serviceAccountName: katagate
+      - rules:
+        - apiGroups:
+          - security.openshift.io
+          resourceNames:
+          - sandboxed-containers-operator-scc
+          resources:
+          - securitycontextconstraints
+          verbs:
+          - use
+        serviceAccountName: monitor
+      - rules:
+        - apiGroups:
+          - authentication.k8s.io
+          resources:
+          - tokenreviews
+          verbs:
+          - create
+        - apiGroups:
+          - authorization.k8s.io
+          resources:
+          - subjectaccessreviews
+          verbs:
+          - create
+        - apiGroups:
+          - ""
+          resourceNames:
+          - katagate-dashboard
+          resources:
+          - configmaps
+          verbs:
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        serviceAccountName: katagate
+      - rules:
+        - apiGroups:
+          - kataconfiguration.openshift.io
+          resources:
+          - katanodes
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - kataconfiguration.openshift.io
+          resources:
+          - katanodes/status
+          verbs:
+          - patch
+        - apiGroups:
+          - security.openshift.io
+          resourceNames:
+          - katagate-probe
+          resources:
+          - securitycontextconstraints
+          verbs:
+          - use
+        serviceAccountName: katagate-probe
+      deployments:
+      - label:
+          app.kubernetes.io/component: operator
+          app.kubernetes.io/name: katagate
+        name: katagate
+        spec:
+          replicas: 1
+          selector:
+            matchLabels:
+              app.kubernetes.io/component: operator
+              app.kubernetes.io/name: katagate
+          strategy: {}
+          template:
+            metadata:
+              annotations:
+                openshift.io/required-scc: restricted-v2
+              labels:
+                app.kubernetes.io/component: operator
+                app.kubernetes.io/name: katagate
+            spec:
+              affinity:
+                nodeAffinity:
+                  preferredDuringSchedulingIgnoredDuringExecution:
+                  - preference:
+                      matchExpressions:
+                      - key: node-role.kubernetes.io/control-plane
+                        operator: Exists
+                    weight: 100
+              containers:
+              - args:
+                - manager
+                - --health-address=[$(POD_IP)]:8081
+                - --metrics-address=[$(POD_IP)]:8443
+                - --metrics-cert-dir=/etc/katagate/metrics
+                command:
+                - /katagate
+                env:
+                - name: POD_IP
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: status.podIP
+                - name: POD_NAMESPACE
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.namespace
+                - name: WATCH_NAMESPACE
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.annotations['olm.targetNamespaces']
+                - name: RELATED_IMAGE_PROBE
+                  value: katagate:dev
+                image: katagate:dev
+                livenessProbe:
+                  httpGet:
+                    path: /healthz
+                    port: 8081
+                  periodSeconds: 20
+                name: manager
+                ports:
+                - containerPort: 8443
+                  name: metrics
+                - containerPort: 8081
+                  name: health
+                readinessProbe:
+                  httpGet:
+                    path: /readyz
+                    port: 8081
+                resources:
+                  limits:
+                    memory: 256Mi
+                  requests:
+                    cpu: 10m
+                    memory: 96Mi
+                securityContext:
+                  allowPrivilegeEscalation: false
+                  capabilities:
+                    drop:
+                    - ALL
+                  readOnlyRootFilesystem: true
+                terminationMessagePolicy: FallbackToLogsOnError
+                volumeMounts:
+                - mountPath: /etc/katagate/metrics
+                  name: metrics-certificate
+                  readOnly: true
+              nodeSelector:
+                kubernetes.io/os: linux
+              securityContext:
+                runAsNonRoot: true
+                seccompProfile:
+                  type: RuntimeDefault
+              serviceAccountName: katagate
+              tolerations:
+              - effect: NoSchedule
+                key: node-role.kubernetes.io/master
+                operator: Exists
+              - effect: NoSchedule
+                key: node-role.kubernetes.io/control-plane
+                operator: Exists
+              volumes:
+              - name: metrics-certificate
+                secret:
+                  optional: true
+                  secretName: katagate-metrics-tls
+      permissions:
+      - rules:
+        - apiGroups:
+          - apps
+          resources:
+          - daemonsets
+          verbs:
+          - list
+          - watch
+          - create
+        - apiGroups:
+          - apps
+          resourceNames:
+          - katagate-probe
+          - openshift-sandboxed-containers-monitor
+          resources:
+          - daemonsets
+          verbs:
+          - update
+          - delete
+        - apiGroups:
+          - ""
+          resources:
+          - pods
+          verbs:
+          - create
+          - delete
+        - apiGroups:
+          - ""
+          resources:
+          - events
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - coordination.k8s.io
+          resources:
+          - leases
+          verbs:
+          - create
+        - apiGroups:
+          - coordination.k8s.io
+          resourceNames:
+          - katagate
+          resources:
+          - leases
+          verbs:
+          - get
+          - update
+        serviceAccountName: katagate
+      - rules:
+        - apiGroups:
+          - ""
+          resources:
+          - services
+          verbs:
+          - create
+        - apiGroups:
+          - ""
+          resourceNames:
+          - openshift-sandboxed-containers-monitor
+          resources:
+          - services
+          verbs:
+          - list
+          - watch
+          - update
+          - delete
+        serviceAccountName: katagate
+    strategy: deployment
+  installModes:
+  - supported: true
+    type: OwnNamespace
+  - supported: true
+    type: SingleNamespace
+  - supported: true
+    type: MultiNamespace
+  - supported: true
+    type: AllNamespaces
+  keywords:
+  - kata
+  - sandbox
+  - runtime
+  - isolation
+  maturity: alpha
+  minKubeVersion: 1.30.0
+  provider:
+    name: katagate
+  relatedImages:
+  - image: katagate:dev
+    name: manager
+  - image: katagate:dev
+    name: probe
+  version: 0.1.0

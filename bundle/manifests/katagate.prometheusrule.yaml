@@ -1,0 +1,151 @@
+# Generated from config/ by `make generate`. Do not edit.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: katagate
+spec:
+  groups:
+  - name: katagate
+    rules:
+    - alert: KatagateNodeInstallFailed
+      annotations:
+        description: 'The install failed on node {{ $labels.node }} ({{ $labels.reason
+          }}), so it takes no Kata pods. Run: oc kata explain {{ $labels.node }}'
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagatenodeinstallfailed
+        summary: Kata could not be installed on a node.
+      expr: |
+        max by (namespace, node, reason) (
+          katagate_node_failed{phase="FailedToInstall"}
+          or (last_over_time(katagate_node_failed{phase="FailedToInstall"}[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 15m
+      labels:
+        severity: warning
+    - alert: KatagateNodeUninstallFailed
+      annotations:
+        description: 'The removal failed on node {{ $labels.node }} ({{ $labels.reason
+          }}). A degraded pool also blocks cluster upgrades. Run: oc kata explain
+          {{ $labels.node }}'
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagatenodeuninstallfailed
+        summary: Kata could not be removed from a node.
+      expr: |
+        max by (namespace, node, reason) (
+          katagate_node_failed{phase="FailedToUninstall"}
+          or (last_over_time(katagate_node_failed{phase="FailedToUninstall"}[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 15m
+      labels:
+        severity: warning
+    - alert: KatagateNodeBroken
+      annotations:
+        description: 'Node {{ $labels.node }} was ready for Kata and is now broken
+          ({{ $labels.reason }}). Run: oc kata explain {{ $labels.node }}'
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagatenodebroken
+        summary: A node that could run Kata is broken.
+      expr: |
+        max by (namespace, node, reason) (
+          katagate_node_failed{phase="Broken"}
+          or (last_over_time(katagate_node_failed{phase="Broken"}[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 10m
+      labels:
+        severity: warning
+    - alert: KatagateRolloutHalted
+      annotations:
+        description: 'More nodes failed than spec.rollout.maxFailures allows, and
+          {{ $value }} wait until those are mended or deselected. Run: oc kata status'
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagaterollouthalted
+        summary: Kata installs are halted by failed nodes.
+      expr: |
+        max by (namespace) (
+          katagate_unready_nodes{reason="Halted"}
+          or (last_over_time(katagate_unready_nodes{reason="Halted"}[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 15m
+      labels:
+        severity: warning
+    - alert: KatagateRolloutStalled
+      annotations:
+        description: '{{ $value }} node(s) in the phase {{ $labels.phase }} have made
+          no progress for over an hour. To see what blocks them, run: oc kata status'
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagaterolloutstalled
+        summary: The Kata rollout has not moved for over an hour.
+      expr: |
+        max by (namespace, phase) (
+          katagate_unready_nodes{reason="Stalled"}
+          or (last_over_time(katagate_unready_nodes{reason="Stalled"}[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 15m
+      labels:
+        severity: warning
+    - alert: KatagateDegraded
+      annotations:
+        description: 'The KataConfig is degraded ({{ $labels.reason }}) and will stay
+          so until a person acts. Run: oc kata status'
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagatedegraded
+        summary: The KataConfig cannot be carried out.
+      expr: |
+        max by (namespace, reason) (
+          katagate_condition{condition="Degraded", reason!~"NodesFailed|ProbeUnavailable|RoleContested|Stalled"}
+          or (last_over_time(katagate_condition{condition="Degraded", reason!~"NodesFailed|ProbeUnavailable|RoleContested|Stalled"}[5m]) unless on (namespace) katagate_leader == 1)
+        ) == 1
+      for: 30m
+      labels:
+        severity: warning
+    - alert: KatagateProbeDown
+      annotations:
+        description: 'Node {{ $labels.node }} is Ready but its probe is not, so the
+          node cannot be proven and a fault would go unseen. Run: oc kata explain
+          {{ $labels.node }}'
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagateprobedown
+        summary: The Kata probe is not running on a node.
+      expr: |
+        max by (namespace, node) (
+          katagate_probe_down
+          or (last_over_time(katagate_probe_down[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 15m
+      labels:
+        severity: warning
+    - alert: KatagateRoleContested
+      annotations:
+        description: The role keeps coming back to node {{ $labels.node }}, so Kata
+          pods may land where they cannot start. Remove the label from its MachineSet
+          and Machine, or from whatever else sets it.
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagaterolecontested
+        summary: Something keeps giving an unproven node the role kata-oc.
+      expr: |
+        max by (namespace, node) (
+          katagate_role_contested
+          or (last_over_time(katagate_role_contested[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 15m
+      labels:
+        severity: warning
+    - alert: KatagatePodsPendingWithoutNode
+      annotations:
+        description: '{{ $value }} Kata pod(s) in the namespace {{ $labels.pod_namespace
+          }} cannot start, as Kata is proven on no node. Run: oc kata status'
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagatepodspendingwithoutnode
+        summary: Kata pods are pending and no node is ready for them.
+      expr: |
+        max by (namespace, pod_namespace) (
+          katagate_kata_pods{phase="Pending"}
+          or (last_over_time(katagate_kata_pods{phase="Pending"}[5m]) unless on (namespace) katagate_leader == 1)
+        ) > 0
+        and on (namespace) max by (namespace) (last_over_time(katagate_nodes{phase="Ready"}[5m])) == 0
+      for: 30m
+      labels:
+        severity: warning
+    - alert: KatagateOperatorDown
+      annotations:
+        description: Prometheus reaches no replica that holds the lease. Running Kata
+          pods are unaffected, but no node gains or loses the role, and the other
+          Katagate alerts are blind.
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagateoperatordown
+        summary: The katagate operator is down or has no leader.
+      expr: absent(katagate_leader == 1)
+      for: 15m
+      labels:
+        namespace: openshift-sandboxed-containers-operator
+        severity: warning

@@ -1,0 +1,181 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: katanodes.kataconfiguration.openshift.io
+spec:
+  group: kataconfiguration.openshift.io
+  names:
+    kind: KataNode
+    listKind: KataNodeList
+    plural: katanodes
+    singular: katanode
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      type: string
+    - jsonPath: .status.lastTransitionTime
+      name: Since
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      type: string
+    - jsonPath: .status.provenBootID
+      name: Proven Boot
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          KataNode tells how far one node is on its way to running Kata, and why. It
+          has its node's name, and exists while the node is selected or still has the
+          runtime. katagate writes it; there is nothing in it to edit.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          status:
+            description: status is the operator's record of the node, and the probe's
+              report.
+            properties:
+              brokenBootID:
+                description: |-
+                  brokenBootID is the boot on which a failing report cost the node its role.
+                  Only new proof brings the role back.
+                type: string
+              containerRuntime:
+                description: |-
+                  containerRuntime is what the kubelet uses, cri-o or containerd. It tells the
+                  probe whose configuration to follow.
+                type: string
+              deselectedAt:
+                description: deselectedAt is when rollout.removalDelay began to run.
+                format: date-time
+                type: string
+              firstProvenAt:
+                description: firstProvenAt is when the runtime was first proven after
+                  that.
+                format: date-time
+                type: string
+              installStartedAt:
+                description: installStartedAt is when the node was handed to the Machine
+                  Config Operator.
+                format: date-time
+                type: string
+              lastTransitionTime:
+                description: lastTransitionTime is when the phase or the reason last
+                  changed.
+                format: date-time
+                type: string
+              message:
+                description: message says the same to a person, with the next step
+                  if there is one.
+                type: string
+              nodeUID:
+                description: |-
+                  nodeUID is the Node that this record is about. A new machine under the same
+                  name starts with an empty record.
+                type: string
+              phase:
+                description: |-
+                  phase is where the node stands. The way in is WaitingToInstall, Installing,
+                  Verifying, Ready; the way out WaitingToUninstall, Uninstalling. Ineligible
+                  nodes are left alone. FailedToInstall, Broken and FailedToUninstall need a
+                  person, and clear by themselves once the cause is gone.
+                type: string
+              probe:
+                description: |-
+                  probe is the latest report of the probe on the node. It is the only field
+                  that the probe may write.
+                properties:
+                  bootID:
+                    description: |-
+                      bootID is the boot on which the checks ran. A report counts only while the
+                      Node shows the same one.
+                    maxLength: 64
+                    type: string
+                  checks:
+                    description: checks are in the order in which the runtime would
+                      need each part.
+                    items:
+                      description: Check is the outcome of one named check.
+                      properties:
+                        message:
+                          description: message says what was found.
+                          maxLength: 512
+                          type: string
+                        name:
+                          description: name is what spec.probe.ignoreChecks takes.
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
+                          type: string
+                        result:
+                          description: |-
+                            result is Pass, Fail or Unknown. Unknown means that the probe cannot tell: it
+                            holds the role back, and never takes it away.
+                          maxLength: 32
+                          type: string
+                        stage:
+                          description: |-
+                            stage is Hardware for a check that must pass before the node is rebooted,
+                            and Runtime for one that can pass only after the install.
+                          maxLength: 32
+                          type: string
+                      required:
+                      - name
+                      - result
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - bootID
+                type: object
+              provenBootID:
+                description: provenBootID is the last boot on which the runtime was
+                  proven.
+                type: string
+              reason:
+                description: reason is one word for why the node is in this phase.
+                type: string
+              removalStartedAt:
+                description: removalStartedAt is when the node's removal began, with
+                  the loss of its role.
+                format: date-time
+                type: string
+              verifyingBootID:
+                description: verifyingBootID is the boot that awaits proof.
+                type: string
+              verifyingSince:
+                description: verifyingSince is when rollout.verifyTimeout began to
+                  run for that boot.
+                format: date-time
+                type: string
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

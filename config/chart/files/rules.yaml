@@ -1,0 +1,161 @@
+# Most series exist only while their problem does. So that a missed scrape or a
+# restart of the operator resets no alert, each rule falls back on the last five
+# minutes, but only while no leader answers: a repair clears its alert at once.
+# Every "for" must be longer than those five minutes.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: katagate
+spec:
+  groups:
+  - name: katagate
+    rules:
+    - alert: KatagateNodeInstallFailed
+      expr: |
+        max by (namespace, node, reason) (
+          katagate_node_failed{phase="FailedToInstall"}
+          or (last_over_time(katagate_node_failed{phase="FailedToInstall"}[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: Kata could not be installed on a node.
+        description: >-
+          The install failed on node {{ $labels.node }} ({{ $labels.reason }}), so it takes no Kata pods. Run:
+          oc kata explain {{ $labels.node }}
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagatenodeinstallfailed
+    - alert: KatagateNodeUninstallFailed
+      expr: |
+        max by (namespace, node, reason) (
+          katagate_node_failed{phase="FailedToUninstall"}
+          or (last_over_time(katagate_node_failed{phase="FailedToUninstall"}[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: Kata could not be removed from a node.
+        description: >-
+          The removal failed on node {{ $labels.node }} ({{ $labels.reason }}). A degraded pool also blocks
+          cluster upgrades. Run: oc kata explain {{ $labels.node }}
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagatenodeuninstallfailed
+    - alert: KatagateNodeBroken
+      expr: |
+        max by (namespace, node, reason) (
+          katagate_node_failed{phase="Broken"}
+          or (last_over_time(katagate_node_failed{phase="Broken"}[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 10m
+      labels:
+        severity: warning
+      annotations:
+        summary: A node that could run Kata is broken.
+        description: >-
+          Node {{ $labels.node }} was ready for Kata and is now broken ({{ $labels.reason }}). Run: oc kata
+          explain {{ $labels.node }}
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagatenodebroken
+    - alert: KatagateRolloutHalted
+      expr: |
+        max by (namespace) (
+          katagate_unready_nodes{reason="Halted"}
+          or (last_over_time(katagate_unready_nodes{reason="Halted"}[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: Kata installs are halted by failed nodes.
+        description: >-
+          More nodes failed than spec.rollout.maxFailures allows, and {{ $value }} wait until those are mended
+          or deselected. Run: oc kata status
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagaterollouthalted
+    - alert: KatagateRolloutStalled
+      expr: |
+        max by (namespace, phase) (
+          katagate_unready_nodes{reason="Stalled"}
+          or (last_over_time(katagate_unready_nodes{reason="Stalled"}[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: The Kata rollout has not moved for over an hour.
+        description: >-
+          {{ $value }} node(s) in the phase {{ $labels.phase }} have made no progress for over an hour. To see
+          what blocks them, run: oc kata status
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagaterolloutstalled
+    # The reasons left out have alerts of their own.
+    - alert: KatagateDegraded
+      expr: |
+        max by (namespace, reason) (
+          katagate_condition{condition="Degraded", reason!~"NodesFailed|ProbeUnavailable|RoleContested|Stalled"}
+          or (last_over_time(katagate_condition{condition="Degraded", reason!~"NodesFailed|ProbeUnavailable|RoleContested|Stalled"}[5m]) unless on (namespace) katagate_leader == 1)
+        ) == 1
+      for: 30m
+      labels:
+        severity: warning
+      annotations:
+        summary: The KataConfig cannot be carried out.
+        description: >-
+          The KataConfig is degraded ({{ $labels.reason }}) and will stay so until a person acts. Run: oc kata
+          status
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagatedegraded
+    - alert: KatagateProbeDown
+      expr: |
+        max by (namespace, node) (
+          katagate_probe_down
+          or (last_over_time(katagate_probe_down[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: The Kata probe is not running on a node.
+        description: >-
+          Node {{ $labels.node }} is Ready but its probe is not, so the node cannot be proven and a fault
+          would go unseen. Run: oc kata explain {{ $labels.node }}
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagateprobedown
+    - alert: KatagateRoleContested
+      expr: |
+        max by (namespace, node) (
+          katagate_role_contested
+          or (last_over_time(katagate_role_contested[5m]) unless on (namespace) katagate_leader == 1)
+        )
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: Something keeps giving an unproven node the role kata-oc.
+        description: >-
+          The role keeps coming back to node {{ $labels.node }}, so Kata pods may land where they cannot
+          start. Remove the label from its MachineSet and Machine, or from whatever else sets it.
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagaterolecontested
+    - alert: KatagatePodsPendingWithoutNode
+      expr: |
+        max by (namespace, pod_namespace) (
+          katagate_kata_pods{phase="Pending"}
+          or (last_over_time(katagate_kata_pods{phase="Pending"}[5m]) unless on (namespace) katagate_leader == 1)
+        ) > 0
+        and on (namespace) max by (namespace) (last_over_time(katagate_nodes{phase="Ready"}[5m])) == 0
+      for: 30m
+      labels:
+        severity: warning
+      annotations:
+        summary: Kata pods are pending and no node is ready for them.
+        description: >-
+          {{ $value }} Kata pod(s) in the namespace {{ $labels.pod_namespace }} cannot start, as Kata is
+          proven on no node. Run: oc kata status
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagatepodspendingwithoutnode
+    - alert: KatagateOperatorDown
+      expr: absent(katagate_leader == 1)
+      for: 15m
+      labels:
+        severity: warning
+        namespace: openshift-sandboxed-containers-operator
+      annotations:
+        summary: The katagate operator is down or has no leader.
+        description: >-
+          Prometheus reaches no replica that holds the lease. Running Kata pods are unaffected, but no node
+          gains or loses the role, and the other Katagate alerts are blind.
+        runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagateoperatordown

@@ -1,0 +1,105 @@
+# Follows config/manager/deployment.yaml, which gives the reasons.
+{{- $selector := include "katagate.selector" . | fromYaml }}
+{{- $annotations := dict "openshift.io/required-scc" "restricted-v2" }}
+{{- $pullSecrets := list }}
+{{- range .Values.imagePullSecrets }}
+{{- $pullSecrets = append $pullSecrets .name }}
+{{- end }}
+{{- $watched := list }}
+{{- range .Values.watchNamespaces }}
+{{- $watched = append $watched (include "katagate.text" .) }}
+{{- end }}
+{{- with $watched }}
+{{- $_ := set $annotations "olm.targetNamespaces" (join "," .) }}
+{{- end }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: katagate
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{ toJson $selector }}
+spec:
+  replicas: {{ int .Values.replicas }}
+  selector:
+    matchLabels: {{ toJson $selector }}
+  template:
+    metadata:
+      labels: {{ include "katagate.textMap" (mergeOverwrite (dict) (.Values.podLabels | default dict) $selector) }}
+      annotations: {{ include "katagate.textMap" (mergeOverwrite $annotations (.Values.podAnnotations | default dict)) }}
+    spec:
+      serviceAccountName: katagate
+      {{- with .Values.imagePullSecrets }}
+      imagePullSecrets: {{ toJson . }}
+      {{- end }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
+      {{- with .Values.nodeSelector }}
+      nodeSelector: {{ include "katagate.textMap" . }}
+      {{- end }}
+      {{- with .Values.affinity }}
+      affinity: {{ toJson . }}
+      {{- end }}
+      {{- with .Values.tolerations }}
+      tolerations:
+      {{- range $toleration := deepCopy . }}
+      {{- if hasKey . "value" }}
+      {{- $_ := set . "value" (include "katagate.text" .value) }}
+      {{- end }}
+      - {{ toJson $toleration }}
+      {{- end }}
+      {{- end }}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+      - name: manager
+        image: {{ include "katagate.image" . | quote }}
+        command: [/katagate]
+        args:
+        - manager
+        - --health-address=[$(POD_IP)]:8081
+        - --metrics-address=[$(POD_IP)]:8443
+        - --metrics-cert-dir=/etc/katagate/metrics
+        env:
+        - name: POD_IP
+          valueFrom: {fieldRef: {fieldPath: status.podIP}}
+        - name: POD_NAMESPACE
+          valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+        - name: WATCH_NAMESPACE
+          valueFrom: {fieldRef: {fieldPath: "metadata.annotations['olm.targetNamespaces']"}}
+        - name: RELATED_IMAGE_PROBE
+          value: {{ include "katagate.image" . | quote }}
+        {{- with .Values.kataMonitorImage }}
+        - name: RELATED_IMAGE_KATA_MONITOR
+          value: {{ quote . }}
+        {{- end }}
+        {{- with $pullSecrets }}
+        - name: IMAGE_PULL_SECRETS
+          value: {{ join "," . | quote }}
+        {{- end }}
+        {{- with .Values.extension }}
+        - name: SANDBOXED_CONTAINERS_EXTENSION
+          value: {{ quote . }}
+        {{- end }}
+        ports:
+        - {name: metrics, containerPort: 8443}
+        - {name: health, containerPort: 8081}
+        livenessProbe:
+          httpGet: {path: /healthz, port: 8081}
+          periodSeconds: 20
+        readinessProbe:
+          httpGet: {path: /readyz, port: 8081}
+        {{- with .Values.resources }}
+        resources: {{ toJson . }}
+        {{- end }}
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - {name: metrics-certificate, mountPath: /etc/katagate/metrics, readOnly: true}
+      volumes:
+      - name: metrics-certificate
+        secret: {secretName: katagate-metrics-tls, optional: true}

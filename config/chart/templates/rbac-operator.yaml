@@ -1,0 +1,112 @@
+# Follows config/rbac/operator.yaml, which gives the reasons.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: katagate
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: katagate
+rules:
+- apiGroups: [kataconfiguration.openshift.io]
+  resources: [kataconfigs]
+  verbs: [list, watch, patch]
+- apiGroups: [kataconfiguration.openshift.io]
+  resources: [katanodes]
+  verbs: [list, watch, create, delete]
+- apiGroups: [kataconfiguration.openshift.io]
+  resources: [kataconfigs/status, katanodes/status]
+  verbs: [update]
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [list, watch, patch]
+- apiGroups: [""]
+  resources: [pods, namespaces]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+- apiGroups: [node.k8s.io]
+  resources: [runtimeclasses]
+  verbs: [list, watch, create, update, delete]
+- apiGroups: [config.openshift.io]
+  resources: [clusterversions]
+  verbs: [list, watch]
+- apiGroups: [machineconfiguration.openshift.io]
+  resources: [machineconfigpools, containerruntimeconfigs]
+  verbs: [list, watch]
+- apiGroups: [machineconfiguration.openshift.io]
+  resources: [machineconfigpools]
+  resourceNames: [kata-oc]
+  verbs: [create, patch, delete]
+- apiGroups: [machineconfiguration.openshift.io]
+  resources: [containerruntimeconfigs]
+  resourceNames: [kata-crio-config]
+  verbs: [create, patch, delete]
+- apiGroups: [machineconfiguration.openshift.io]
+  resources: [machineconfigs]
+  verbs: [list, watch, create, update, delete]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+  verbs: [list, watch, create]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+  resourceNames: [katagate-probe]
+  verbs: [update, delete]
+- apiGroups: [security.openshift.io]
+  resources: [securitycontextconstraints]
+  verbs: [list, watch, create]
+- apiGroups: [security.openshift.io]
+  resources: [securitycontextconstraints]
+  resourceNames: [katagate-probe, sandboxed-containers-operator-scc]
+  verbs: [update, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: katagate
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: katagate}
+subjects:
+- kind: ServiceAccount
+  name: katagate
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: katagate
+  namespace: {{ .Release.Namespace | quote }}
+rules:
+- apiGroups: [apps]
+  resources: [daemonsets]
+  verbs: [list, watch, create]
+- apiGroups: [apps]
+  resources: [daemonsets]
+  resourceNames: [katagate-probe, openshift-sandboxed-containers-monitor]
+  verbs: [update, delete]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [create, delete]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [list, watch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [katagate]
+  verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: katagate
+  namespace: {{ .Release.Namespace | quote }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: katagate}
+subjects:
+- kind: ServiceAccount
+  name: katagate
+  namespace: {{ .Release.Namespace | quote }}

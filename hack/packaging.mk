@@ -1,0 +1,81 @@
+# Installing and packaging. All of it is made from config/; see docs/install.md.
+
+IMG ?= katagate:$(VERSION)
+BUNDLE_IMG ?= katagate-bundle:$(VERSION)
+# default applies anywhere; openshift adds monitoring and the console's objects.
+OVERLAY ?= default
+# OS/ARCH pairs, separated by spaces.
+PLATFORMS ?= $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
+IMAGE_PLATFORMS ?= linux/amd64,linux/arm64,linux/s390x
+CONTAINER_TOOL ?= podman
+KUBECTL ?= $(firstword $(shell type -P kubectl || type -P oc) bin/oc)
+
+MANIFESTS = KUBECTL=$(KUBECTL) hack/manifests.sh
+# Conflicts are forced so that the CRD can replace the old operator's.
+APPLY = $(KUBECTL) apply --server-side --force-conflicts
+
+GENERATED += bundle config/chart/files
+
+.PHONY: kubectl helm
+kubectl:
+	@$(if $(filter bin/oc,$(KUBECTL)),hack/install-tools.sh oc)
+helm:
+	@hack/install-tools.sh helm
+test-programs: helm
+
+.PHONY: install deploy undeploy
+install: kubectl ## Apply the CRDs to the current cluster
+	$(APPLY) -k config/crd
+
+deploy: kubectl ## Run the operator IMG in the current cluster; OVERLAY=openshift adds monitoring
+	$(MANIFESTS) $(OVERLAY) $(IMG) | $(APPLY) -f -
+
+# Deleting a CRD would delete the KataConfig, and that reboots nodes.
+undeploy: kubectl ## Remove the operator, but not its CRDs, its namespace or Kata
+	$(MANIFESTS) $(OVERLAY) $(IMG) CustomResourceDefinition Namespace | $(KUBECTL) delete --ignore-not-found -f -
+
+.PHONY: image image-multiarch bundle bundle-image
+image: ## Build the image IMG
+	$(CONTAINER_TOOL) build --build-arg VERSION=$(VERSION) --tag $(IMG) .
+
+image-multiarch: ## Build IMG as a manifest list for IMAGE_PLATFORMS (podman or buildah)
+	$(CONTAINER_TOOL) build --build-arg VERSION=$(VERSION) --platform $(IMAGE_PLATFORMS) --manifest $(IMG) .
+
+bin/bundle-gen: $(wildcard hack/bundle/*.go) hack/bundle/go.mod hack/bundle/go.sum
+	CGO_ENABLED=0 go -C hack/bundle build -o $(CURDIR)/$@ .
+	@touch $@
+
+bundle: bin/bundle-gen kubectl ## Write an OLM bundle for IMG to dist/bundle
+	$(MANIFESTS) openshift $(IMG) | bin/bundle-gen -output dist/bundle
+
+bundle-image: bundle ## Build that bundle as the image BUNDLE_IMG
+	$(CONTAINER_TOOL) build --file bundle.Dockerfile --build-arg BUNDLE_DIR=dist/bundle --tag $(BUNDLE_IMG) .
+
+# A chart can read only files inside it, so it gets copies of those it takes as they are.
+.PHONY: generate-packages
+generate: generate-packages
+generate-packages: generate-api bin/bundle-gen kubectl
+	$(KUBECTL) kustomize config/openshift | bin/bundle-gen -output bundle
+	rm -rf config/chart/files && mkdir -p config/chart/files/{crd,console}
+	cp config/crd/*_*.yaml config/chart/files/crd
+	cp config/console/{samples,quickstart}.yaml config/chart/files/console
+	cp config/monitoring/rules.yaml config/chart/files
+
+.PHONY: lint-packages
+lint: lint-packages
+lint-packages: helm
+	@hack/install-tools.sh golangci-lint
+	cd hack/bundle && CGO_ENABLED=0 ../../bin/golangci-lint run ./...
+	bin/helm lint --strict --quiet config/chart
+
+# Helm wants a semantic version, which an untagged commit lacks; then Chart.yaml's stands.
+CHART_VERSION = $(shell sed -nE 's/^v?([0-9]+\.[0-9]+\.[0-9]+.*)/--version \1/p' <<<'$(VERSION)')
+
+.PHONY: dist
+dist: helm kubectl sandbox-parts ## Write archives for PLATFORMS, the chart and install.yaml to dist/
+	rm -f dist/*.tar.gz dist/*.tgz && mkdir -p dist
+	$(MANIFESTS) default $(IMG) >dist/install.yaml
+	$(MANIFESTS) openshift $(IMG) >dist/install-openshift.yaml
+	bin/helm package config/chart --destination dist --app-version $(VERSION) $(CHART_VERSION)
+	for platform in $(PLATFORMS); do LDFLAGS='$(LDFLAGS)' hack/archive.sh $(VERSION) $$platform; done
+	cd dist && sha256sum -- *.tar.gz *.tgz *.yaml >SHA256SUMS
