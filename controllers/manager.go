@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/katagate/katagate/internal/metrics"
 	"github.com/katagate/katagate/internal/observe"
@@ -45,7 +44,7 @@ type Options struct {
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	mgr, err := manager.New(config, manager.Options{
 		Scheme:                        observe.NewScheme(),
-		Metrics:                       metricsserver.Options{BindAddress: options.MetricsAddress},
+		Metrics:                       metrics.ServerOptions(options.MetricsAddress, options.MetricsCertDir, log.FromContext(ctx)),
 		HealthProbeBindAddress:        options.HealthAddress,
 		LeaderElection:                options.LeaderElection,
 		LeaderElectionID:              operands.Manager,
@@ -56,11 +55,12 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	apis, err := observe.Discover(mgr.GetRESTMapper())
-	if err != nil {
+	console, consoleErr := observe.ServesConsole(mgr.GetRESTMapper())
+	if err := errors.Join(err, consoleErr); err != nil {
 		return fmt.Errorf("asking the API server what it serves: %w", err)
 	}
 	log.FromContext(ctx).Info("Starting", "version", version.Version, "namespace", options.Namespace,
-		"openShift", apis.OpenShift, "machineConfigOperator", apis.MachineConfig, "watchNamespaces", options.WatchNamespaces)
+		"openShift", apis.OpenShift, "machineConfigOperator", apis.MachineConfig, "console", console, "watchNamespaces", options.WatchNamespaces)
 
 	live, err := client.NewWithWatch(config, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
 	if err != nil {
@@ -84,9 +84,14 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		mgr.Add(cache),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping),
-		ctrlmetrics.Registry.Register(metrics.NewCollector(mgr.Elected(), r.Cluster.ReadCached)),
+		ctrlmetrics.Registry.Register(metrics.Collector{Elected: mgr.Elected(), Read: r.Cluster.ReadCached, Options: r.Options, Clock: r.Clock}),
 	); err != nil {
 		return err
+	}
+	if console {
+		if err := r.keepDashboard(mgr, live, cache); err != nil {
+			return err
+		}
 	}
 	return mgr.Start(ctx)
 }

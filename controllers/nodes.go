@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/metrics"
 	"github.com/katagate/katagate/internal/observe"
 	"github.com/katagate/katagate/internal/plan"
 )
@@ -140,6 +141,7 @@ func (p *pass) applyNodeStep(ctx context.Context, step *nodeStep) error {
 		}
 	}
 	if withdraws {
+		metrics.RoleWithdrawn(step.Record.Phase)
 		p.announceWithdrawal(ctx, step)
 	}
 	if step.Tracked || step.kataNode == nil {
@@ -165,6 +167,7 @@ func (p *pass) writeRecord(ctx context.Context, step *nodeStep) error {
 	if err := p.Client.Status().Update(ctx, kataNode); err != nil {
 		return err
 	}
+	metrics.RecordWritten(before, step.Record)
 	if before.Phase != step.Record.Phase {
 		p.announcePhase(ctx, kataNode, before)
 	}

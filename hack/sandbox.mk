@@ -13,11 +13,21 @@ SANDBOX_CRDS := \
 	console/v1/*/*_consolequickstarts.crd.yaml \
 	console/v1/*/*_consoleyamlsamples.crd.yaml
 
+# Only its CRDs are used, so go.mod does not list it.
+PROMETHEUS_OPERATOR := github.com/prometheus-operator/prometheus-operator@v0.85.0
+PROMETHEUS_CRDS := example/prometheus-operator-crd/*_servicemonitors.yaml example/prometheus-operator-crd/*_prometheusrules.yaml
+
 # $(call module-dir,FOLDER,MODULE) is shell for where FOLDER's go.mod keeps MODULE.
 module-dir = $$(go -C $(1) mod download $(2) && go -C $(1) list -m -f '{{.Dir}}' $(2))
 
 .PHONY: sandbox-parts sandbox-programs
 sandbox-parts: sandbox-programs bin/katagate-sandbox-mco $(SANDBOX_DATA)/crds $(SANDBOX_DATA)/templates
+
+# The tests of the alerts run a real Prometheus.
+.PHONY: prometheus
+test-programs: prometheus
+prometheus:
+	@hack/install-tools.sh prometheus
 
 sandbox-programs:
 	@hack/install-tools.sh $(SANDBOX_PROGRAMS)
@@ -31,6 +41,8 @@ $(SANDBOX_DATA)/crds: go.mod hack/sandbox.mk
 	@rm -rf $@ $@.new && mkdir -p $@.new
 	@module=$(call module-dir,.,github.com/openshift/api) && cd "$$module" && \
 		install -m 644 $(SANDBOX_CRDS) "$(CURDIR)/$@.new"
+	@module=$(call module-dir,.,$(PROMETHEUS_OPERATOR)) && cd "$$module" && \
+		install -m 644 $(PROMETHEUS_CRDS) "$(CURDIR)/$@.new"
 	@mv $@.new $@
 
 $(SANDBOX_DATA)/templates: hack/mco/go.mod

@@ -1,4 +1,7 @@
 // Package metrics describes the rollout to Prometheus.
+//
+// A label's value is a name that the API server has validated, or a word of the
+// operator's own. Nothing that a node reports becomes one.
 package metrics
 
 import (
@@ -6,49 +9,53 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/utils/clock"
 
-	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/observe"
+	"github.com/katagate/katagate/internal/plan"
 )
 
+// readTimeout is well within Prometheus's default of ten seconds for a scrape.
 const readTimeout = 5 * time.Second
 
-var nodesByPhase = prometheus.NewDesc("katagate_nodes", "Nodes in each phase.", []string{"phase"}, nil)
-
-// Collector computes its gauges when scraped, so a deleted node leaves no series.
+// Collector computes the gauges when scraped, so a deleted node leaves no series.
 type Collector struct {
-	elected <-chan struct{}
-	read    func(context.Context) (*observe.Objects, error)
-}
-
-// NewCollector reports nothing until elected is closed, so that replicas do not
-// count each node twice.
-func NewCollector(elected <-chan struct{}, read func(context.Context) (*observe.Objects, error)) *Collector {
-	return &Collector{elected: elected, read: read}
+	// Elected is closed once this replica leads. Until then it says only that it
+	// does not, so that no node is counted twice.
+	Elected <-chan struct{}
+	Read    func(context.Context) (*observe.Objects, error)
+	Options plan.Options
+	Clock   clock.PassiveClock
 }
 
 // Describe implements prometheus.Collector.
-func (c *Collector) Describe(descs chan<- *prometheus.Desc) { descs <- nodesByPhase }
+func (c Collector) Describe(descs chan<- *prometheus.Desc) {
+	for _, desc := range gauges {
+		descs <- desc
+	}
+	timeToReady.Describe(descs)
+	roleWithdrawals.Describe(descs)
+}
 
 // Collect implements prometheus.Collector.
-func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
+func (c Collector) Collect(metrics chan<- prometheus.Metric) {
+	out := sink(metrics)
 	select {
-	case <-c.elected:
+	case <-c.Elected:
 	default:
+		out.gauge(leader, 0)
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
-	objects, err := c.read(ctx)
+	objects, err := c.Read(ctx)
 	if err != nil {
-		metrics <- prometheus.NewInvalidMetric(nodesByPhase, err)
+		// This fails the scrape: a leader that cannot see the cluster is down.
+		metrics <- prometheus.NewInvalidMetric(leader, err)
 		return
 	}
-	counts := map[katav1.Phase]float64{}
-	for _, kataNode := range objects.KataNodes {
-		counts[kataNode.Status.Phase]++
-	}
-	for _, phase := range katav1.Phases() {
-		metrics <- prometheus.MustNewConstMetric(nodesByPhase, prometheus.GaugeValue, counts[phase], string(phase))
-	}
+	out.gauge(leader, 1)
+	out.cluster(objects, c.Options, c.Clock.Now())
+	timeToReady.Collect(metrics)
+	roleWithdrawals.Collect(metrics)
 }

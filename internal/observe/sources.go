@@ -50,6 +50,7 @@ func Sources(apis plan.APIs, namespace string) []Source {
 		{Object: &katav1.KataNode{}, List: &katav1.KataNodeList{}},
 		{Object: &nodev1.RuntimeClass{}, List: &nodev1.RuntimeClassList{}},
 		{Object: &appsv1.DaemonSet{}, List: &appsv1.DaemonSetList{}, Namespace: namespace},
+		{Object: &corev1.Service{}, List: &corev1.ServiceList{}, Namespace: namespace, Fields: named(operands.MonitorName)},
 		{Object: &admissionv1.ValidatingAdmissionPolicy{}, List: &admissionv1.ValidatingAdmissionPolicyList{}, Fields: named(operands.ProbeName)},
 		{Object: &admissionv1.ValidatingAdmissionPolicyBinding{}, List: &admissionv1.ValidatingAdmissionPolicyBindingList{}, Fields: named(operands.ProbeName)},
 		{

@@ -9,6 +9,7 @@ import (
 	securityv1 "github.com/openshift/api/security/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -65,6 +66,7 @@ func (s Settings) workloads(spec katav1.KataConfigSpec, ownClass bool) []workloa
 	return append(all,
 		workload{s.probeDaemonSet(spec), true},
 		workload{s.monitorDaemonSet(monitorImage), monitorImage != ""},
+		workload{s.monitorService(), monitorImage != ""},
 	)
 }
 
@@ -127,6 +129,11 @@ func overwrite(live, want Object) bool {
 		live.Spec = want.Spec
 		live.Spec.Template.Annotations = annotations
 		return sameSelector
+	case *corev1.Service:
+		// The rest of the spec is the API server's, and differs from cluster to cluster.
+		want := want.(*corev1.Service)
+		live.Spec.Selector, live.Spec.Ports = want.Spec.Selector, want.Spec.Ports
+		return live.Spec.ClusterIP == want.Spec.ClusterIP
 	case *admissionv1.ValidatingAdmissionPolicy:
 		live.Spec = want.(*admissionv1.ValidatingAdmissionPolicy).Spec
 	case *admissionv1.ValidatingAdmissionPolicyBinding:

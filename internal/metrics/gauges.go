@@ -1,0 +1,124 @@
+package metrics
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/observe"
+	"github.com/katagate/katagate/internal/plan"
+)
+
+var (
+	leader        = describe("katagate_leader", "Whether this replica holds the lease. Only the leader reports the other metrics.")
+	nodes         = describe("katagate_nodes", "Nodes in each phase.", "phase")
+	unreadyNodes  = describe("katagate_unready_nodes", "Nodes that are not Ready, by phase and reason.", "phase", "reason")
+	nodeFailed    = describe("katagate_node_failed", "1 for each node in a phase that needs a person.", "node", "phase", "reason")
+	probeDown     = describe("katagate_probe_down", "1 for each selected node that is up while its probe is not.", "node")
+	roleContested = describe("katagate_role_contested", "1 for each node on which something keeps putting the role back.", "node")
+	condition     = describe("katagate_condition", "Whether a condition of the KataConfig is true.", "condition", "reason")
+	// Prometheus keeps the label "namespace" for the operator's own.
+	kataPods = describe("katagate_kata_pods", "Unfinished pods with a Kata handler, Pending or Running.", "pod_namespace", "phase")
+	// The name and the meaning are the old operator's.
+	installationSuccess = describe("kata_config_installation_success", "Whether every eligible node is ready and no work remains.")
+
+	gauges = []*prometheus.Desc{leader, nodes, unreadyNodes, nodeFailed, probeDown, roleContested, condition, kataPods, installationSuccess}
+)
+
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, labels, nil)
+}
+
+// sink takes the samples of one scrape.
+type sink chan<- prometheus.Metric
+
+func (s sink) gauge(desc *prometheus.Desc, value int, labels ...string) {
+	s <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func (s sink) cluster(objects *observe.Objects, options plan.Options, now time.Time) {
+	config, _ := plan.InForce(objects.KataConfigs)
+	if config == nil {
+		s.records(nil)
+		s.status(&katav1.KataConfigStatus{})
+		return
+	}
+	snapshot := objects.Snapshot(config, options)
+	s.records(snapshot.Nodes)
+	s.status(&config.Status)
+	s.probes(snapshot.Nodes)
+	s.pods(snapshot.KataPods)
+	// No record shows a contest on a node that has failed or is not selected.
+	for _, planned := range plan.Make(snapshot, now).Nodes {
+		if planned.Contested {
+			s.gauge(roleContested, 1, planned.Node.Name)
+		}
+	}
+}
+
+// records goes by what is stored, and so agrees with "oc get katanodes".
+func (s sink) records(all []plan.Node) {
+	type state struct {
+		phase  katav1.Phase
+		reason katav1.Reason
+	}
+	byPhase, unready := map[katav1.Phase]int{}, map[state]int{}
+	for i := range all {
+		record := all[i].Record
+		if record == nil || record.Phase == "" {
+			continue
+		}
+		byPhase[record.Phase]++
+		if record.Phase != katav1.PhaseReady {
+			unready[state{record.Phase, record.Reason}]++
+		}
+		if record.Phase.Failed() {
+			s.gauge(nodeFailed, 1, all[i].Name, string(record.Phase), string(record.Reason))
+		}
+	}
+	for _, phase := range katav1.Phases() {
+		s.gauge(nodes, byPhase[phase], string(phase))
+	}
+	for state, count := range unready {
+		s.gauge(unreadyNodes, count, string(state.phase), string(state.reason))
+	}
+}
+
+func (s sink) status(status *katav1.KataConfigStatus) {
+	for _, conditionType := range []katav1.ConditionType{katav1.ConditionReady, katav1.ConditionInProgress, katav1.ConditionDegraded} {
+		if found := status.Condition(conditionType); found.Type != "" {
+			s.gauge(condition, oneIf(found.IsTrue()), string(found.Type), string(found.Reason))
+		}
+	}
+	s.gauge(installationSuccess, oneIf(status.Condition(katav1.ConditionReady).IsTrue() && !status.Condition(katav1.ConditionInProgress).IsTrue()))
+}
+
+// probes passes over a node that is down: it may be rebooting, and if it is
+// not, the cluster has an alert of its own for that.
+func (s sink) probes(all []plan.Node) {
+	for i := range all {
+		if n := &all[i]; n.Marks().Selected && n.Ready && (n.ProbePod == nil || !n.ProbePod.Ready) {
+			s.gauge(probeDown, 1, n.Name)
+		}
+	}
+}
+
+func (s sink) pods(pods []plan.KataPod) {
+	total, pending := map[string]int{}, map[string]int{}
+	for _, pod := range pods {
+		total[pod.Namespace]++
+		pending[pod.Namespace] += oneIf(pod.Pending)
+	}
+	for namespace, count := range total {
+		s.gauge(kataPods, pending[namespace], namespace, "Pending")
+		s.gauge(kataPods, count-pending[namespace], namespace, "Running")
+	}
+}
