@@ -8,7 +8,7 @@ OVERLAY ?= default
 PLATFORMS ?= $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 IMAGE_PLATFORMS ?= linux/amd64,linux/arm64,linux/s390x
 CONTAINER_TOOL ?= podman
-KUBECTL ?= $(firstword $(shell type -P kubectl || type -P oc) bin/oc)
+KUBECTL ?= $(firstword $(shell type -P oc) $(wildcard bin/oc) $(shell type -P kubectl) bin/oc)
 
 MANIFESTS = KUBECTL=$(KUBECTL) hack/manifests.sh
 # Conflicts are forced so that the CRD can replace the old operator's.
