@@ -10,6 +10,7 @@ IMAGE_PLATFORMS ?= linux/amd64,linux/arm64,linux/s390x
 CONTAINER_TOOL ?= podman
 KUBECTL ?= $(firstword $(shell type -P oc) $(wildcard bin/oc) $(shell type -P kubectl) bin/oc)
 
+DEPLOY_NAMESPACE = $(shell sed -n 's/^namespace: //p' config/default/kustomization.yaml)
 MANIFESTS = KUBECTL=$(KUBECTL) hack/manifests.sh
 # Conflicts are forced so that the CRD can replace the old operator's.
 APPLY = $(KUBECTL) apply --server-side --force-conflicts
@@ -30,8 +31,11 @@ install: kubectl ## Apply the CRDs to the current cluster
 deploy: kubectl ## Run the operator IMG in the current cluster; OVERLAY=openshift adds monitoring
 	$(MANIFESTS) $(OVERLAY) $(IMG) | $(APPLY) -f -
 
-# Deleting a CRD would delete the KataConfig, and that reboots nodes.
+# Deleting a CRD would delete the KataConfig, and that reboots nodes. The pods go
+# first, while they may still give up the lease.
 undeploy: kubectl ## Remove the operator, but not its CRDs, its namespace or Kata
+	$(KUBECTL) delete --ignore-not-found --cascade=foreground --namespace $(DEPLOY_NAMESPACE) deployment/katagate
+	$(KUBECTL) delete --ignore-not-found --namespace $(DEPLOY_NAMESPACE) lease/katagate
 	$(MANIFESTS) $(OVERLAY) $(IMG) CustomResourceDefinition Namespace | $(KUBECTL) delete --ignore-not-found -f -
 
 .PHONY: image image-multiarch bundle bundle-image

@@ -1,0 +1,67 @@
+package install
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/test/harness"
+)
+
+// TestMakeDeploy also makes the operator do all that it has a permission for.
+func TestMakeDeploy(t *testing.T) {
+	t.Parallel()
+	const image = "registry.example.com:5000/katagate:test"
+	c := startOpenShift(t)
+	runMake := func(target string) { run(c, "make", "-C", harness.Root(), target, "OVERLAY=openshift", "IMG="+image) }
+	runMake("install")
+	c.Run("wait", "crd/kataconfigs."+katav1.GroupVersion.Group, "--for=condition=Established")
+	c.Apply("logLevel: debug, kataMonitorImage: monitor, probe: {bootSandbox: true}")
+	runMake("deploy")
+	handOver(c)
+	for _, component := range []string{"operator", "probe"} {
+		assert.Equal(t, image, c.Pods(component)[0].Spec.Containers[0].Image, component)
+	}
+	config := kustomize(t, "openshift")
+	assert.NotContains(t, toYAML(t, config), image, "make deploy edited config/")
+
+	editEveryOperand(c)
+	scrape := scraper(c)
+	c.Eventually(func(t *assert.CollectT) { assert.Contains(t, scrape(t), `katagate_nodes{phase="Ready"} 1`) })
+	assertSCCGrantsFitThePods(t, c, config)
+	assertNoProbeWasRefused(t, c)
+
+	runMake("undeploy")
+	assertOperatorIsGone(t, c)
+	runMake("deploy")
+	c.DeleteConfig()
+	assert.Equal(t, map[string]int{"worker": 2}, c.Rebooted())
+	assertEveryGrantWasUsed(t, c, config)
+}
+
+// editEveryOperand waits for each edit to be undone.
+func editEveryOperand(c *harness.Cluster) {
+	const (
+		hostPID    = `{"spec":{"template":{"spec":{"hostPID":true}}}}`
+		privileged = `{"allowPrivilegedContainer":true}`
+	)
+	for _, edit := range []struct{ object, patch, field string }{
+		{"runtimeclass/kata", `{"overhead":null}`, "{.overhead}"},
+		{"daemonset/katagate-probe", hostPID, "{.spec.template}"},
+		{"daemonset/openshift-sandboxed-containers-monitor", hostPID, "{.spec.template}"},
+		{"service/openshift-sandboxed-containers-monitor", `{"spec":{"selector":{"a":"b"}}}`, "{.spec.selector}"},
+		{"securitycontextconstraints/katagate-probe", privileged, "{.allowPrivilegedContainer}"},
+		{"securitycontextconstraints/sandboxed-containers-operator-scc", privileged, "{.allowPrivilegedContainer}"},
+		{"validatingadmissionpolicy/katagate-probe", `{"spec":{"failurePolicy":"Ignore"}}`, "{.spec}"},
+		{"validatingadmissionpolicybinding/katagate-probe", `{"spec":{"validationActions":["Warn"]}}`, "{.spec}"},
+		{"machineconfig/" + katav1.ExtensionConfigName, `{"spec":{"kernelArguments":["quiet"]}}`, "{.spec}"},
+	} {
+		get := []string{"-n", c.Namespace, "get", edit.object, "-o", "jsonpath=<" + edit.field + ">"}
+		want := c.Run(get...)
+		c.Run("-n", c.Namespace, "patch", edit.object, "--type=merge", "-p", edit.patch)
+		c.WaitForOutput(want, get...)
+	}
+	c.Run("-n", c.Namespace, "rollout", "status", "daemonset/katagate-probe", "--timeout=2m")
+	c.Run("-n", c.Namespace, "rollout", "status", "daemonset/openshift-sandboxed-containers-monitor", "--timeout=2m")
+}
