@@ -1,0 +1,90 @@
+package forecast
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/plan"
+	"github.com/katagate/katagate/internal/text"
+)
+
+// conclude reads the result off a world that has come to rest.
+func (w *world) conclude() *Forecast {
+	f := &w.out
+	f.Installer, f.Conditions, f.Nodes = w.last.Status.Installer, w.last.Status.Conditions, []Outcome{}
+
+	reboots, waits := map[string]int{}, sets.New[string]()
+	for _, reboot := range slices.Concat(f.Waves...) {
+		reboots[reboot.Node]++
+	}
+	for i, planned := range w.last.Nodes {
+		outcome := Outcome{
+			Name: planned.Node.Name, Selected: planned.Wanted,
+			Phase: planned.Record.Phase, Reason: planned.Record.Reason, Message: planned.Record.Message,
+			Reboots: reboots[planned.Node.Name], HadRole: w.start.Nodes[i].Marks().Role, HasRole: planned.Marks.Role,
+		}
+		if planned.Tracked || outcome.Reboots > 0 || outcome.HadRole {
+			f.Nodes = append(f.Nodes, outcome)
+		}
+		if outcome.Reason == katav1.ReasonKataPodsRunning {
+			waits.Insert(outcome.Name)
+		}
+	}
+	blocksAll := f.Condition(katav1.ConditionInProgress).Reason == katav1.ReasonBlockedByExistingKataPods
+	for _, pod := range w.start.KataPods {
+		if blocks := blocksAll || waits.Has(pod.Node); blocks || reboots[pod.Node] > 0 {
+			f.KataPods = append(f.KataPods, KataPod{Namespace: pod.Namespace, Name: pod.Name, Node: pod.Node, Owner: pod.Owner, Blocks: blocks})
+		}
+	}
+	w.noteTimers()
+	w.noteAssumptions()
+	return f
+}
+
+// noteTimers names the waits that the forecast has skipped.
+func (w *world) noteTimers() {
+	f, rollout := &w.out, w.start.Config.Spec.WithDefaults().Rollout
+	deselected := slices.ContainsFunc(f.Nodes, func(n Outcome) bool { return !n.Selected && n.HadRole && !n.HasRole })
+	if deselected && rollout.RemovalDelay.Duration > 0 && w.Config.DeletionTimestamp.IsZero() {
+		f.Warnings = append(f.Warnings, "Removal starts once a node has been deselected for "+duration.HumanDuration(rollout.RemovalDelay.Duration)+" (removalDelay).")
+	}
+	if len(rollout.Windows) > 0 && len(f.Waves) > 0 {
+		f.Warnings = append(f.Warnings, "Reboots start only inside a maintenance window, so the waves may span several.")
+	}
+}
+
+func (w *world) noteAssumptions() {
+	f := &w.out
+	assume := func(nodes sets.Set[string], format string) {
+		if len(nodes) > 0 {
+			f.Assumptions = append(f.Assumptions, fmt.Sprintf(format, text.List(sets.List(nodes), 3)))
+		}
+	}
+	assume(w.assumedFit, "Whether there is virtualization on %s. The probe looks first, and a node without it is skipped with no reboot. "+
+		"To find out, apply with spec.rollout.paused: true and plan again.")
+	assume(w.assumedProven, "Whether the runtime works on %s. A node has the role only if its probe passes.")
+	assume(w.assumedUpdated, "When the MCO finishes its other update of %s. Those reboots are not listed.")
+
+	all := slices.Concat(f.Waves...)
+	if slices.ContainsFunc(all, func(r Reboot) bool { return r.Purpose == Install }) {
+		f.Assumptions = append(f.Assumptions, fmt.Sprintf(
+			"Whether each node drains, installs the extension and is then proven. Installs halt at failure number %d.", w.Config.Spec.Rollout.MaxFailures+1))
+	} else if len(all) > 0 {
+		f.Assumptions = append(f.Assumptions, "Whether each node drains and comes back.")
+	}
+	if slices.ContainsFunc(all, func(r Reboot) bool {
+		return r.Purpose == Reconfigure || (r.Pool != katav1.PoolName && r.Pool != "worker")
+	}) {
+		f.Assumptions = append(f.Assumptions, "The order in which the MCO takes the nodes of a pool that changes as a whole.")
+	}
+}
+
+// Duplicate is the forecast for a KataConfig that would not be in force.
+func Duplicate(config *katav1.KataConfig, now time.Time) *Forecast {
+	return &Forecast{Waves: [][]Reboot{}, Nodes: []Outcome{}, Conditions: plan.DuplicateStatus(config, now).Conditions}
+}

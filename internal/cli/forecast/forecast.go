@@ -1,0 +1,171 @@
+// Package forecast tells what a KataConfig would do to a cluster. It decides
+// nothing itself: it feeds the operator's planner its own results, and plays
+// the MCO and the probes as if all went well.
+package forecast
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/plan"
+)
+
+// Forecast is the course of a rollout, and where it comes to rest.
+type Forecast struct {
+	Installer katav1.Installer `json:"installer,omitempty"`
+	// Takeover is true when the old operator's install is adopted.
+	Takeover bool `json:"takeover,omitempty"`
+	// Holds stop the rollout until they end. The waves go on behind them.
+	Holds []Hold `json:"holds,omitempty"`
+	// Waves are the reboots, in order. Those of one wave may overlap.
+	Waves   [][]Reboot     `json:"waves"`
+	Objects []ObjectChange `json:"objects,omitempty"`
+	// Nodes are those that are selected, or that something happens to.
+	Nodes []Outcome `json:"nodes"`
+	// KataPods are on nodes that reboot, or that wait for them to leave.
+	KataPods []KataPod `json:"kataPods,omitempty"`
+	// Conditions are the KataConfig's at the end.
+	Conditions []katav1.Condition `json:"conditions"`
+	Warnings   []string           `json:"warnings,omitempty"`
+	// Assumptions are what cannot be known beforehand.
+	Assumptions []string `json:"assumptions,omitempty"`
+}
+
+// Hold is a pause, a closed window or an upgrade.
+type Hold struct {
+	Reason  katav1.Reason `json:"reason"`
+	Message string        `json:"message"`
+	// BeforeWave counts from 1.
+	BeforeWave int `json:"beforeWave"`
+}
+
+// Reboot is one reboot of one node.
+type Reboot struct {
+	Node    string  `json:"node"`
+	Purpose Purpose `json:"purpose"`
+	// Pool is the one that updates the node.
+	Pool string `json:"pool"`
+	// Started is true when the MCO is already at work on the node.
+	Started bool `json:"started,omitempty"`
+}
+
+// Purpose is what a reboot is for.
+type Purpose string
+
+// The purposes of a reboot.
+const (
+	Install Purpose = "install"
+	Remove  Purpose = "remove"
+	// Reconfigure is for another log level, or another name of the extension.
+	Reconfigure Purpose = "reconfigure"
+)
+
+// ObjectChange is a write to one of the MCO's objects.
+type ObjectChange struct {
+	// Verb is create, adopt, update or delete.
+	Verb string `json:"verb"`
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+// Outcome is where a node ends up. Phase is empty if it has no KataNode then.
+type Outcome struct {
+	Name     string        `json:"name"`
+	Selected bool          `json:"selected"`
+	Phase    katav1.Phase  `json:"phase,omitempty"`
+	Reason   katav1.Reason `json:"reason,omitempty"`
+	Message  string        `json:"message,omitempty"`
+	Reboots  int           `json:"reboots"`
+	HadRole  bool          `json:"hadRole"`
+	HasRole  bool          `json:"hasRole"`
+}
+
+// KataPod is a pod in the way.
+type KataPod struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Node      string `json:"node"`
+	Owner     string `json:"owner,omitempty"`
+	// Blocks is true when its node waits for it, and false when a drain evicts it.
+	Blocks bool `json:"blocks"`
+}
+
+// Condition returns one of the conditions at the end.
+func (f *Forecast) Condition(conditionType katav1.ConditionType) katav1.Condition {
+	return (&katav1.KataConfigStatus{Conditions: f.Conditions}).Condition(conditionType)
+}
+
+// maxPasses is far more than the planner needs between two waves.
+const maxPasses = 200
+
+// Make plays the snapshot's KataConfig to its end. The snapshot is not modified.
+func Make(snapshot *plan.Snapshot, now time.Time) (*Forecast, error) {
+	return play(newWorld(snapshot, now), true)
+}
+
+func play(w *world, skipAhead bool) (*Forecast, error) {
+	for {
+		if err := w.settle(); err != nil {
+			return nil, err
+		}
+		if !w.runWave() && !w.liftHold() {
+			return w.conclude(), nil
+		}
+		if skipAhead {
+			w.repeatWave()
+		}
+	}
+}
+
+// settle lets the operator act until it waits for a reboot.
+func (w *world) settle() error {
+	for range maxPasses {
+		rendered, reported := w.render(), w.report()
+		w.last = plan.Make(&w.Snapshot, w.now)
+		if applied := w.apply(w.last); !applied && !rendered && !reported {
+			return nil
+		}
+	}
+	return errors.New("the planner does not come to rest; please report this, with the archive from: oc kata gather")
+}
+
+// liftHold notes one hold that ends by itself or by a single command, and ends
+// it. It reports whether there was one.
+func (w *world) liftHold() bool {
+	rollout := &w.Config.Spec.Rollout
+	paused := slices.ContainsFunc(w.Pools, func(pool plan.Pool) bool { return pool.Paused })
+	switch {
+	case rollout.Paused && w.noteHold(katav1.ReasonPaused):
+		rollout.Paused = false
+	case len(rollout.Windows) > 0 && w.noteHold(katav1.ReasonOutsideWindow):
+		rollout.Windows = nil
+	case w.Upgrading && w.noteHold(katav1.ReasonClusterUpgrading):
+		w.Upgrading = false
+	case paused && w.noteHold(katav1.ReasonPoolPaused):
+		for i := range w.Pools {
+			w.Pools[i].Paused = false
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (w *world) noteHold(reason katav1.Reason) bool {
+	var messages []string
+	for i := range w.last.Nodes {
+		if record := &w.last.Nodes[i].Record; record.Reason == reason && !slices.Contains(messages, record.Message) {
+			messages = append(messages, record.Message)
+		}
+	}
+	// A new log level is held with no node to show it.
+	if progress := w.last.Status.Condition(katav1.ConditionInProgress); messages == nil && progress.Reason == reason {
+		messages = []string{progress.Message}
+	}
+	for _, message := range messages {
+		w.out.Holds = append(w.out.Holds, Hold{Reason: reason, Message: message, BeforeWave: len(w.out.Waves) + 1})
+	}
+	return messages != nil
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/katagate/katagate/internal/cli/manifest"
+	"github.com/katagate/katagate/internal/cli/source"
+)
+
+const stdin = "-"
+
+func (a *App) addClusterFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&a.saved, "cluster", nil, "work offline on `FILE`: \"oc get -o yaml\" output, or an\narchive from gather; may be repeated")
+}
+
+func (a *App) connect() (*source.Live, error) {
+	// With nothing configured, the loader would try localhost:8080.
+	raw, err := a.kube.ToRawKubeConfigLoader().RawConfig()
+	if err == nil && len(raw.Clusters) == 0 && *a.kube.APIServer == "" && os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
+		return nil, errors.New("no cluster is configured; log in, or use --kubeconfig, or work offline with --cluster FILE")
+	}
+	config, err := a.kube.ToRESTConfig()
+	if err != nil {
+		return nil, err
+	}
+	return source.Connect(config, *a.kube.Namespace)
+}
+
+// readCluster reads all that the planner needs.
+func (a *App) readCluster(ctx context.Context) (*source.Cluster, error) {
+	if len(a.saved) > 0 {
+		cluster, err := a.readSaved()
+		if err != nil {
+			return nil, err
+		}
+		return cluster, cluster.CheckComplete()
+	}
+	live, err := a.connect()
+	if err != nil {
+		return nil, err
+	}
+	return live.Read(ctx)
+}
+
+func (a *App) readSaved() (*source.Cluster, error) {
+	var saved source.Saved
+	for _, name := range a.saved {
+		data, err := a.readFile(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("%w (--cluster names a file; for a kubeconfig's cluster, use --context)", err)
+		}
+		if err == nil {
+			err = saved.Add(data)
+		}
+		if err != nil {
+			return nil, inFile(name, err)
+		}
+	}
+	return saved.Cluster(*a.kube.Namespace), nil
+}
+
+func (a *App) readFile(name string) ([]byte, error) {
+	if name == stdin {
+		return manifest.ReadAll(a.Streams.In)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, errors.Unwrap(err) // the caller names the file
+	}
+	defer file.Close()
+	return manifest.ReadAll(file)
+}
+
+func inFile(name string, err error) error {
+	if name == stdin {
+		name = "standard input"
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}

@@ -1,0 +1,156 @@
+package manifest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/plan"
+	"github.com/katagate/katagate/internal/text"
+)
+
+// Applied is what the cluster would hold after "oc apply".
+type Applied struct {
+	Config *katav1.KataConfig
+	// Created is false when a KataConfig of that name exists.
+	Created  bool
+	Changes  []Change
+	Warnings []string
+}
+
+// Change is one field of the spec that gets another value. From and To are
+// JSON, and empty when the field is unset.
+type Change struct {
+	Field string `json:"field"`
+	From  string `json:"from,omitempty"`
+	To    string `json:"to,omitempty"`
+}
+
+// Apply works out what "oc apply" would store, given the cluster's KataConfigs.
+// It fails if the API server would refuse that, or the operator could not use it.
+func (f *File) Apply(ctx context.Context, existing []*katav1.KataConfig) (*Applied, error) {
+	schema, err := loadSchema()
+	if err != nil {
+		return nil, err
+	}
+	// The API server ignores both, so a saved object may be applied again.
+	written := f.object.DeepCopy()
+	unstructured.RemoveNestedField(written.Object, "status")
+	unstructured.RemoveNestedField(written.Object, "metadata", "namespace")
+
+	alone := written.DeepCopy().Object
+	if err := schema.normalize(alone); err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(existing, func(c *katav1.KataConfig) bool { return c.Name == f.Name() }); i >= 0 {
+		return f.update(ctx, schema, existing[i], written.Object, alone)
+	}
+	config := &katav1.KataConfig{}
+	config.Name = f.Name()
+	config.Spec, err = schema.admit(ctx, alone, nil)
+	return &Applied{Config: config, Created: true, Warnings: f.Warnings}, err
+}
+
+func (f *File) update(ctx context.Context, schema *schema, live *katav1.KataConfig, written, alone map[string]any) (*Applied, error) {
+	before, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&katav1.KataConfig{Spec: live.Spec})
+	if err != nil {
+		return nil, err
+	}
+	before["metadata"] = map[string]any{"name": live.Name}
+	// The old operator's CRD had fewer defaults.
+	if err := schema.normalize(before); err != nil {
+		return nil, err
+	}
+	after, err := merge([]byte(live.Annotations[corev1.LastAppliedConfigAnnotation]), written, before)
+	if err != nil {
+		return nil, err
+	}
+	after["metadata"] = before["metadata"]
+	if err := schema.normalize(after); err != nil {
+		return nil, err
+	}
+
+	applied := &Applied{Config: live.DeepCopy(), Changes: compare(before, after), Warnings: slices.Clone(f.Warnings)}
+	var kept []string
+	for _, change := range compare(alone, after) {
+		kept = append(kept, change.Field+"="+change.To)
+	}
+	if len(kept) > 0 {
+		applied.Warnings = append(applied.Warnings, "oc apply keeps what was set by other means and is not in the file: "+text.List(kept, 5)+".")
+	}
+	applied.Config.Spec, err = schema.admit(ctx, after, before)
+	return applied, err
+}
+
+// merge is the three-way merge of "oc apply".
+func merge(lastApplied []byte, written, live map[string]any) (merged map[string]any, err error) {
+	writtenJSON, writtenErr := json.Marshal(written)
+	liveJSON, liveErr := json.Marshal(live)
+	if err := errors.Join(writtenErr, liveErr); err != nil {
+		return nil, err
+	}
+	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(lastApplied, writtenJSON, liveJSON)
+	if err != nil {
+		return nil, fmt.Errorf("merging with the cluster's KataConfig: %w", err)
+	}
+	mergedJSON, err := jsonpatch.MergePatch(liveJSON, patch)
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(mergedJSON, &merged)
+	return merged, err
+}
+
+func (s *schema) admit(ctx context.Context, object map[string]any, before any) (spec katav1.KataConfigSpec, err error) {
+	if err := s.validate(ctx, object, before); err != nil {
+		return spec, err
+	}
+	fields, _ := object["spec"].(map[string]any)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &spec); err != nil {
+		return spec, fmt.Errorf("spec: %w", err)
+	}
+	return spec, describe(plan.Validate(spec))
+}
+
+func compare(before, after map[string]any) []Change {
+	from, to := flatten("spec", before["spec"]), flatten("spec", after["spec"])
+	var changes []Change
+	for _, path := range sets.List(sets.KeySet(from).Union(sets.KeySet(to))) {
+		if from[path] != to[path] && !sameDuration(from[path], to[path]) {
+			changes = append(changes, Change{Field: path, From: from[path], To: to[path]})
+		}
+	}
+	return changes
+}
+
+// sameDuration sees through Go's spelling of a stored "10m" as "10m0s".
+func sameDuration(a, b string) bool {
+	var x, y metav1.Duration
+	return json.Unmarshal([]byte(a), &x) == nil && json.Unmarshal([]byte(b), &y) == nil && x == y
+}
+
+// flatten maps the path of each value that is not an object to its JSON.
+func flatten(path string, value any) map[string]string {
+	fields, isObject := value.(map[string]any)
+	if !isObject {
+		encoded, _ := json.Marshal(value) // it was decoded from JSON
+		return map[string]string{path: string(encoded)}
+	}
+	flat := map[string]string{}
+	for key, child := range fields {
+		maps.Copy(flat, flatten(path+"."+key, child))
+	}
+	return flat
+}

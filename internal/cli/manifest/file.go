@@ -1,0 +1,117 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "sigs.k8s.io/json"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/text"
+)
+
+var kataConfigKind = katav1.GroupVersion.WithKind("KataConfig")
+
+// File is the one KataConfig of a file, as it was written.
+type File struct {
+	object *unstructured.Unstructured
+	// Warnings are what "oc apply" lets pass, and the writer may not have meant.
+	Warnings []string
+}
+
+// Name is the KataConfig's name.
+func (f *File) Name() string { return f.object.GetName() }
+
+// Parse finds the KataConfig among the documents of a file.
+func Parse(data []byte) (*File, error) {
+	objects, err := Objects(data)
+	if err != nil {
+		return nil, err
+	}
+	var configs []*unstructured.Unstructured
+	var names, others []string
+	for _, object := range objects {
+		if object.GetKind() == kataConfigKind.Kind {
+			configs, names = append(configs, object), append(names, object.GetName())
+		} else {
+			others = append(others, object.GetKind()+" "+object.GetName())
+		}
+	}
+	switch {
+	case len(objects) == 0:
+		return nil, errors.New("it is empty")
+	case len(configs) == 0:
+		return nil, fmt.Errorf("it holds no KataConfig, only %s", text.List(others, 3))
+	case len(configs) > 1:
+		return nil, fmt.Errorf("it holds %d KataConfigs, %s; only one can be in force", len(configs), text.List(names, 3))
+	case configs[0].GroupVersionKind() != kataConfigKind:
+		return nil, fmt.Errorf("apiVersion is %q, and must be %s", configs[0].GetAPIVersion(), katav1.GroupVersion)
+	}
+
+	file := &File{object: configs[0], Warnings: slices.Concat(repeatedKeys(data), valuelessLabels(configs[0]))}
+	if len(others) > 0 {
+		file.Warnings = append(file.Warnings, "The plan leaves out the file's other objects: "+text.List(others, 3)+".")
+	}
+	return file, nil
+}
+
+// repeatedKeys parses the file again, as the decoder of oc drops them in silence.
+func repeatedKeys(data []byte) []string {
+	var warnings []string
+	for decoder := yaml.NewDecoder(asText(data)); ; {
+		var document yaml.Node
+		if decoder.Decode(&document) != nil {
+			break
+		}
+		warnings = append(warnings, repeatedIn(&document)...)
+	}
+	if len(warnings) > 0 {
+		return warnings
+	}
+	// Not all JSON is YAML: a stream of objects is not.
+	documents, _ := split(data) // the caller has seen it succeed
+	for _, document := range documents {
+		repeats, _ := kjson.UnmarshalStrict(document, new(any), kjson.DisallowDuplicateFields)
+		for _, repeat := range repeats {
+			warnings = append(warnings, fmt.Sprintf("The file has a %v. The last one counts.", repeat))
+		}
+	}
+	return warnings
+}
+
+func repeatedIn(node *yaml.Node) []string {
+	var warnings []string
+	lines := map[string]int{}
+	for i, child := range node.Content {
+		if node.Kind != yaml.MappingNode || i%2 == 1 {
+			warnings = append(warnings, repeatedIn(child)...)
+			continue
+		}
+		if line, seen := lines[child.Value]; seen && child.Tag != "!!merge" {
+			warnings = append(warnings, fmt.Sprintf("Line %d repeats the key %s of line %d. The last one counts.", child.Line, child.Value, line))
+		}
+		lines[child.Value] = child.Line
+	}
+	return warnings
+}
+
+// valuelessLabels warns of "key:", which is null. The API server drops it, and
+// so selects more nodes than the file seems to.
+func valuelessLabels(config *unstructured.Unstructured) []string {
+	var warnings []string
+	for _, path := range [][]string{{"spec", "kataConfigPoolSelector", "matchLabels"}, {"spec", "probe", "nodeSelector"}} {
+		value, _, _ := unstructured.NestedFieldNoCopy(config.Object, path...) // Apply reports a wrong type
+		labels, _ := value.(map[string]any)
+		for _, key := range slices.Sorted(maps.Keys(labels)) {
+			if labels[key] == nil {
+				warnings = append(warnings, fmt.Sprintf(
+					`The label %s in %s has no value, so it is dropped and more nodes match. For an empty value, write "".`, key, path[2]))
+			}
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,122 @@
+package manifest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	metavalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"sigs.k8s.io/yaml"
+
+	"github.com/katagate/katagate/config"
+)
+
+// schema is the KataConfig's CRD, compiled.
+type schema struct {
+	structure *structural.Structural
+	values    validation.SchemaValidator
+	rules     *cel.Validator
+}
+
+var loadSchema = sync.OnceValues(func() (*schema, error) {
+	data, err := config.Manifests.ReadFile("crd/kataconfiguration.openshift.io_kataconfigs.yaml")
+	if err != nil {
+		return nil, err
+	}
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := yaml.Unmarshal(data, &crd); err != nil {
+		return nil, err
+	}
+	var props apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
+		return nil, err
+	}
+	structure, err := structural.NewStructural(&props)
+	if err != nil {
+		return nil, err
+	}
+	values, _, err := validation.NewSchemaValidator(&props)
+	return &schema{structure: structure, values: values, rules: cel.NewValidator(structure, true, celconfig.PerCallLimit)}, err
+})
+
+// normalize prunes and defaults an object in place. What it prunes is an error,
+// as oc asks for strict validation.
+func (s *schema) normalize(object map[string]any) error {
+	meta, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	if err != nil {
+		return fmt.Errorf("metadata: %w", err)
+	}
+	unknown = append(unknown, pruning.PruneWithOptions(object, s.structure, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.structure)
+	defaulting.Default(object, s.structure)
+
+	var errs []error
+	for _, path := range unknown {
+		errs = append(errs, s.unknownField(path))
+	}
+	if meta == nil {
+		return errors.Join(append(errs, field.Required(field.NewPath("metadata", "name"), ""))...)
+	}
+	return errors.Join(append(errs, describe(metavalidation.ValidateObjectMeta(meta, false, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))))...)
+}
+
+// unknownField points to where the schema has a field of that name, as the
+// cause is mostly indentation or case.
+func (s *schema) unknownField(path string) error {
+	spec := s.structure.Properties["spec"]
+	if homes := findField(&spec, "spec", path[strings.LastIndexByte(path, '.')+1:]); len(homes) > 0 {
+		slices.Sort(homes)
+		return fmt.Errorf("%s: unknown field; did you mean %s?", path, strings.Join(homes, " or "))
+	}
+	return fmt.Errorf("%s: unknown field", path)
+}
+
+func findField(parent *structural.Structural, path, name string) []string {
+	var found []string
+	for key, child := range parent.Properties {
+		// A field with the rule "false" is there only to be refused.
+		refused := len(child.XValidations) == 1 && child.XValidations[0].Rule == "false"
+		if strings.EqualFold(key, name) && !refused {
+			found = append(found, path+"."+key)
+		}
+		found = append(found, findField(&child, path+"."+key, name)...)
+	}
+	return found
+}
+
+// validate judges a normalized object. before is nil for a new one.
+func (s *schema) validate(ctx context.Context, object map[string]any, before any) error {
+	errs := append(validation.ValidateCustomResource(nil, object, s.values), listtype.ValidateListSetsAndMaps(nil, s.structure, object)...)
+	if len(errs) == 0 { // the rules take the types for granted
+		errs, _ = s.rules.Validate(ctx, nil, s.structure, object, before, celconfig.RuntimeCELCostBudget)
+	}
+	return describe(errs)
+}
+
+// describe gives one line for each error, in a stable order.
+func describe(list field.ErrorList) error {
+	errs := make([]error, len(list))
+	for i, err := range list {
+		errs[i] = err
+		if err.Type == field.ErrorTypeTypeInvalid && strings.Contains(err.Detail, "must be of type string") &&
+			slices.Contains([]any{"boolean", "integer", "number"}, err.BadValue) {
+			errs[i] = fmt.Errorf("%s: must be a string, but unquoted it is read as %s; put the value in quotes", err.Field, err.BadValue)
+		}
+	}
+	slices.SortFunc(errs, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	return errors.Join(errs...)
+}

@@ -1,0 +1,209 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/plan"
+	"github.com/katagate/katagate/internal/text"
+)
+
+// Step is one piece of evidence on a node.
+type Step struct {
+	Name   string `json:"name"`
+	Result Result `json:"result"`
+	Detail string `json:"detail"`
+}
+
+// Result is how a step stands.
+type Result string
+
+// The results of a step.
+const (
+	Pass Result = "ok"
+	Fail Result = "FAIL"
+	// Wait is for what is not there yet, and need not be.
+	Wait Result = "wait"
+	// Warn is for a check that cannot tell, or that is ignored.
+	Warn Result = "warn"
+	// No is for what is not so, and is no fault.
+	No Result = "no"
+)
+
+// evidence lays out the facts that the planner went by. It decides nothing.
+type evidence struct {
+	plan.NodePlan
+	snapshot *plan.Snapshot
+	external bool
+}
+
+func (e evidence) steps() []Step {
+	steps := []Step{e.selector()}
+	switch record := e.Record; {
+	case record.Phase == "":
+	case record.Phase == katav1.PhaseIneligible && record.Reason != katav1.ReasonNoVirtualization:
+		steps = append(steps, Step{"eligible", Fail, string(record.Reason) + "; the node is left alone"})
+	default:
+		if !e.external {
+			steps = append(steps, e.pool(), e.machine())
+		}
+		steps = slices.Concat(steps, []Step{e.probe()}, e.checks(), e.kubelet(), e.bootTest())
+	}
+	return append(steps, e.role())
+}
+
+func (e evidence) selector() Step {
+	config := e.snapshot.Config
+	selector, err := metav1.LabelSelectorAsSelector(config.Spec.KataConfigPoolSelector)
+	switch all := config.Spec.KataConfigPoolSelector == nil || (err == nil && selector.Empty()); {
+	case !config.DeletionTimestamp.IsZero():
+		return Step{"selector", No, "the KataConfig is being deleted"}
+	case err != nil:
+		return Step{"selector", Fail, err.Error()}
+	case all && e.Wanted:
+		return Step{"selector", Pass, "empty, which selects all workers and existing pools"}
+	case all:
+		return Step{"selector", No, "empty, which selects only workers and existing pools"}
+	case selector.Matches(e.Node.Labels):
+		return Step{"selector", Pass, "matches " + text.Line(selector.String(), maxMessage)}
+	}
+	requirements, _ := selector.Requirements()
+	unmet := requirements[slices.IndexFunc(requirements, func(r labels.Requirement) bool { return !r.Matches(e.Node.Labels) })]
+	has := "no such label"
+	if value, ok := e.Node.Labels.Lookup(unmet.Key()); ok {
+		has = `"` + value + `"`
+	}
+	return Step{"selector", No, "needs " + text.Line(unmet.String(), maxMessage) + ", and the node has " + has}
+}
+
+func (e evidence) pool() Step {
+	var names []string
+	for _, pool := range e.snapshot.Pools {
+		if pool.Selector == nil || !pool.Selector.Matches(e.Node.Labels) {
+			continue
+		}
+		if names = append(names, pool.Name); pool.Paused {
+			names[len(names)-1] += " (paused)"
+		}
+	}
+	detail := "matches " + cmp.Or(text.List(names, 5), "no pool")
+	inPlace := slices.ContainsFunc(e.snapshot.Config.Status.ExistingPools, func(pool string) bool { return plan.IsRenderedFor(e.Node.Machine.Desired, pool) })
+	switch {
+	case e.Record.Reason == katav1.ReasonInTwoPools || names == nil:
+		return Step{"pool", Fail, detail}
+	case inPlace:
+		return Step{"pool", Pass, detail + "; gets the extension in place"}
+	case e.Node.Marks().Enrolled:
+		return Step{"pool", Pass, "enrolled; " + detail}
+	}
+	return Step{"pool", e.notYet(), "not enrolled; " + detail}
+}
+
+// notYet is the result of a step that the node has not come to.
+func (e evidence) notYet() Result {
+	if e.Record.Phase == katav1.PhaseIneligible || e.Record.Phase.Leaving() {
+		return No
+	}
+	return Wait
+}
+
+func (e evidence) machine() Step {
+	machine := e.Node.Machine
+	extensions := e.snapshot.Rendered[machine.Current].Extensions
+	switch {
+	case machine.Degraded:
+		return Step{"MCO", Fail, "degraded on the way to " + machine.Desired + ": " + machine.Reason}
+	case machine.Updating() && machine.Draining:
+		return Step{"MCO", Wait, "draining for " + machine.Desired}
+	case machine.Updating():
+		return Step{"MCO", Wait, "updating to " + machine.Desired}
+	case machine.Current == "":
+		return Step{"MCO", Wait, "has not taken the node on"}
+	case len(extensions) == 0:
+		return Step{"MCO", e.notYet(), "runs " + machine.Current + ", with no extension"}
+	}
+	return Step{"MCO", Pass, "runs " + machine.Current + ", with " + text.List(extensions, 5)}
+}
+
+func (e evidence) reported() bool {
+	return e.Node.Report != nil && e.Node.Report.BootID == e.Node.BootID
+}
+
+func (e evidence) probe() Step {
+	pod, lacking := e.Node.ProbePod, Wait
+	if e.Record.Reason == katav1.ReasonProbeUnavailable {
+		lacking = Fail
+	}
+	switch {
+	case pod == nil:
+		return Step{"probe", lacking, "has no pod on the node"}
+	case !pod.Ready:
+		return Step{"probe", lacking, pod.Name + " is not ready" + strings.TrimSuffix(": "+pod.Problem, ": ")}
+	case !e.reported():
+		return Step{"probe", lacking, pod.Name + " has not reported on this boot"}
+	}
+	return Step{"probe", Pass, pod.Name + " has reported on this boot"}
+}
+
+// awaitsInstall is true while the runtime is not meant to be there.
+func (e evidence) awaitsInstall() bool {
+	phase := e.Record.Phase
+	return phase == katav1.PhaseIneligible || phase == katav1.PhaseInstalling || (phase == katav1.PhaseWaitingToInstall && !e.external)
+}
+
+func (e evidence) checks() []Step {
+	if !e.reported() {
+		return nil
+	}
+	var steps []Step
+	for _, check := range e.Node.Report.Checks {
+		step := Step{"check " + check.Name, Warn, check.Message}
+		switch {
+		case check.Stage != katav1.StageHardware && e.awaitsInstall():
+			continue
+		case check.Result == katav1.CheckPass:
+			step.Result = Pass
+		case slices.Contains(e.snapshot.Config.Spec.Probe.IgnoreChecks, check.Name):
+			step.Detail = "ignored: " + check.Message
+		case check.Result == katav1.CheckFail:
+			step.Result = Fail
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+func (e evidence) kubelet() []Step {
+	handler := e.snapshot.Config.Spec.WithDefaults().RuntimeClass.Handler
+	switch {
+	case e.Node.Unavailable != "":
+		return []Step{{"kubelet", Warn, "the node is " + e.Node.Unavailable}}
+	case e.awaitsInstall() || len(e.Node.RuntimeHandlers) == 0:
+		return nil
+	case slices.Contains(e.Node.RuntimeHandlers, handler):
+		return []Step{{"kubelet", Pass, "lists the handler " + handler}}
+	}
+	return []Step{{"kubelet", Fail, "does not list the handler " + handler}}
+}
+
+func (e evidence) bootTest() []Step {
+	switch e.Record.Reason {
+	case katav1.ReasonBootTestFailed:
+		return []Step{{"boot test", Fail, "no pod ran in a virtual machine"}}
+	case katav1.ReasonBootTestRunning, katav1.ReasonBootTestNoRoom:
+		return []Step{{"boot test", Wait, "no pod has run in a virtual machine yet"}}
+	}
+	return nil
+}
+
+func (e evidence) role() Step {
+	if e.Node.Marks().Role {
+		return Step{"role", Pass, "has kata-oc, so Kata pods may land here"}
+	}
+	return Step{"role", No, "lacks kata-oc, so no Kata pod lands here"}
+}

@@ -1,0 +1,94 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/cli/screen"
+)
+
+// Group is the nodes that share a phase and a reason.
+type Group struct {
+	Phase  katav1.Phase  `json:"phase"`
+	Reason katav1.Reason `json:"reason"`
+	// Message is that of the first node.
+	Message string   `json:"message"`
+	Nodes   []string `json:"nodes"`
+}
+
+// phaseOrder puts first what a short window must not cut off.
+var phaseOrder = []katav1.Phase{
+	katav1.PhaseFailedToInstall, katav1.PhaseBroken, katav1.PhaseFailedToUninstall, katav1.PhaseReady,
+	katav1.PhaseVerifying, katav1.PhaseInstalling, katav1.PhaseUninstalling,
+	katav1.PhaseWaitingToInstall, katav1.PhaseWaitingToUninstall, katav1.PhaseIneligible,
+}
+
+// addTo files a node, keeping the groups in order.
+func addTo(groups []Group, node string, phase katav1.Phase, reason katav1.Reason, message string) []Group {
+	group := Group{Phase: phase, Reason: reason, Message: message}
+	i, found := slices.BinarySearchFunc(groups, group, func(a, b Group) int {
+		return cmp.Or(cmp.Compare(slices.Index(phaseOrder, a.Phase), slices.Index(phaseOrder, b.Phase)),
+			cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.Reason, b.Reason))
+	})
+	if !found {
+		groups = slices.Insert(groups, i, group)
+	}
+	groups[i].Nodes = append(groups[i].Nodes, node)
+	return groups
+}
+
+// routine reports whether the phase and the reason say it all.
+func (g Group) routine() bool {
+	return !g.Phase.Failed() && slices.Contains([]katav1.Reason{
+		katav1.ReasonProven, katav1.ReasonQueued, katav1.ReasonUpdating, katav1.ReasonWaitingForProbe, katav1.ReasonWaitingForRender, katav1.ReasonSettling,
+	}, g.Reason)
+}
+
+// drawGroups gives each group one line, and its message where explain says so.
+func drawGroups(page *screen.Page, groups []Group, explain func(Group) bool) {
+	if len(groups) == 0 {
+		return
+	}
+	rows := [][]screen.Cell{{{Text: "PHASE"}, {Text: "REASON"}, {Text: "NODES"}}}
+	for _, g := range groups {
+		rows = append(rows, []screen.Cell{{Text: string(g.Phase), Tone: phaseTone(g.Phase)}, {Text: string(g.Reason)}, {Text: strconv.Itoa(len(g.Nodes))}})
+	}
+	widths := screen.Widths(rows)
+	room := page.Room(0, widths)
+	page.Row(0, widths, rows[0], "")
+	for i, g := range groups {
+		if names := screen.Names(g.Nodes, room); len(names) <= room {
+			page.Row(0, widths, rows[i+1], names)
+		} else { // as the names of cloud machines are long
+			page.Row(0, widths, rows[i+1], "")
+			page.Say(2, screen.Plain, screen.Names(g.Nodes, page.Width-2))
+		}
+		if explain(g) {
+			drawMessage(page, 2, g.Reason, g.Message)
+		}
+	}
+}
+
+// drawConditionMessages says what no group of nodes has said.
+func drawConditionMessages(page *screen.Page, conditions []katav1.Condition, groups []Group) {
+	said := []katav1.Reason{
+		"", katav1.ReasonAllNodesReady, katav1.ReasonAsExpected, katav1.ReasonInstalling, katav1.ReasonNodesFailed, katav1.ReasonNoEligibleNodes,
+	}
+	for _, g := range groups {
+		if !g.routine() {
+			said = append(said, g.Reason)
+		}
+		if g.Phase.Leaving() {
+			said = append(said, katav1.ReasonUninstalling)
+		}
+	}
+	for _, condition := range conditions {
+		if !slices.Contains(said, condition.Reason) && condition.Message != "" {
+			page.Gap()
+			drawMessage(page, 0, condition.Reason, condition.Message)
+			said = append(said, condition.Reason)
+		}
+	}
+}

@@ -1,0 +1,208 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/cli/forecast"
+	"github.com/katagate/katagate/internal/cli/manifest"
+	"github.com/katagate/katagate/internal/cli/screen"
+	"github.com/katagate/katagate/internal/cli/source"
+	"github.com/katagate/katagate/internal/plan"
+	"github.com/katagate/katagate/internal/text"
+)
+
+// maxListed bounds the waves and the pods that are drawn, unless all are asked for.
+const maxListed = 8
+
+// Plan is what applying a file would do.
+type Plan struct {
+	Verdict    Verdict           `json:"verdict"`
+	KataConfig string            `json:"kataConfig"`
+	Created    bool              `json:"created"`
+	Changes    []manifest.Change `json:"changes,omitempty"`
+	*forecast.Forecast
+	// All draws every wave, node and pod.
+	All bool `json:"-"`
+}
+
+// NewPlan plays an applied file against a cluster.
+func NewPlan(cluster *source.Cluster, applied *manifest.Applied, now time.Time) (*Plan, error) {
+	config := applied.Config.DeepCopy()
+	if applied.Created {
+		config.CreationTimestamp.Time = now
+	}
+	others := slices.DeleteFunc(slices.Clone(cluster.KataConfigs), func(c *katav1.KataConfig) bool { return c.Name == config.Name })
+	p := &Plan{KataConfig: config.Name, Created: applied.Created, Changes: applied.Changes}
+	warnings := slices.Concat(applied.Warnings, cluster.Warnings)
+
+	if inForce, _ := plan.InForce(append(others, config)); inForce != config {
+		p.Forecast = forecast.Duplicate(config, now)
+		if inForce != nil {
+			warnings = append(warnings, "To change the KataConfig in force, set metadata.name to "+inForce.Name+".")
+		}
+	} else {
+		var err error
+		if p.Forecast, err = forecast.Make(cluster.Snapshot(config), now); err != nil {
+			return nil, err
+		}
+	}
+	if !config.DeletionTimestamp.IsZero() {
+		warnings = append(warnings, "The KataConfig is being deleted, and applying the file does not stop that.")
+	}
+	p.Warnings = append(warnings, p.Warnings...)
+	if p.Verdict = judge(p.Conditions); p.Verdict == Done && len(p.Holds) > 0 {
+		p.Verdict = Unfinished
+	}
+	return p, nil
+}
+
+// Draw tells the plan from the file to the end of the rollout.
+func (p *Plan) Draw(page *screen.Page) {
+	p.drawChanges(page)
+	p.drawReboots(page)
+	p.drawPods(page)
+	if len(p.Objects) > 0 {
+		page.Heading("Machine Config Operator objects")
+	}
+	for _, object := range p.Objects {
+		page.Row(2, []int{len("create")}, []screen.Cell{{Text: object.Verb}}, object.Kind+" "+object.Name)
+	}
+	p.drawOutcome(page)
+	drawBullets(page, "Cannot be known yet", p.Assumptions)
+	drawBullets(page, "Warnings", p.Warnings)
+}
+
+func (p *Plan) drawChanges(page *screen.Page) {
+	effect := "changed"
+	if p.Created {
+		effect = "created"
+	} else if len(p.Changes) == 0 {
+		effect = "left as it is"
+	}
+	page.Heading("KataConfig %s would be %s. Nothing has been written.", p.KataConfig, effect)
+	for _, change := range p.Changes {
+		page.Say(2, screen.Plain, text.Line(fmt.Sprintf("%s: %s -> %s", change.Field, cmp.Or(change.From, "unset"), cmp.Or(change.To, "unset")), maxMessage))
+	}
+	if p.Takeover {
+		page.Say(0, screen.Plain, "katagate takes over the old operator's install. That costs no reboot.")
+	}
+	if p.Installer == katav1.InstallerExternal {
+		page.Say(0, screen.Plain, "The installer is External: another tool installs Kata, and katagate proves it.")
+	}
+}
+
+func (p *Plan) drawReboots(page *screen.Page) {
+	if len(p.Waves) == 0 {
+		page.Heading("No node reboots")
+	} else {
+		page.Heading("%s, in %s", count(len(slices.Concat(p.Waves...)), "reboot"), count(len(p.Waves), "wave"))
+	}
+	unselected := map[string]bool{}
+	for _, node := range p.Nodes {
+		unselected[node.Name] = !node.Selected
+	}
+	for i := range len(p.Waves) + 1 {
+		for _, hold := range p.Holds {
+			if hold.BeforeWave == i+1 {
+				page.Say(2, screen.Busy, "Held: "+string(hold.Reason))
+				drawMessage(page, 4, hold.Reason, hold.Message)
+			}
+		}
+		switch last := len(p.Waves) - 1; {
+		case i > last:
+		case p.All || i < maxListed-2 || i == last || last < maxListed:
+			p.drawWave(page, i, unselected)
+		case i == maxListed-2:
+			page.Say(2, screen.Plain, fmt.Sprintf("... %d more waves; --all lists them", last-i))
+		}
+	}
+}
+
+// drawWave gives a line to each kind of reboot in a wave.
+func (p *Plan) drawWave(page *screen.Page, i int, unselected map[string]bool) {
+	var kinds []string
+	nodes := map[string][]string{}
+	for _, reboot := range p.Waves[i] {
+		kind := []string{string(reboot.Purpose)}
+		if reboot.Purpose == forecast.Install && unselected[reboot.Node] {
+			kind = append(kind, "not selected")
+		}
+		if reboot.Started {
+			kind = append(kind, "under way")
+		}
+		key := strings.Join(kind, ", ")
+		if nodes[key] == nil {
+			kinds = append(kinds, key)
+		}
+		nodes[key] = append(nodes[key], reboot.Node)
+	}
+	number := strconv.Itoa(i + 1)
+	for _, kind := range kinds {
+		widths := []int{len(strconv.Itoa(len(p.Waves))), max(len(kind), len(forecast.Install))}
+		page.Row(2, widths, []screen.Cell{{Text: number}, {Text: kind}}, p.names(nodes[kind], page.Room(2, widths)))
+		number = ""
+	}
+}
+
+func (p *Plan) names(names []string, room int) string {
+	if p.All {
+		return text.List(names, len(names))
+	}
+	return screen.Names(names, room)
+}
+
+func (p *Plan) drawPods(page *screen.Page) {
+	if len(p.KataPods) > 0 {
+		page.Heading("%s in the way", count(len(p.KataPods), "Kata pod"))
+	}
+	for i, pod := range p.KataPods {
+		if i == maxListed && !p.All {
+			page.Say(2, screen.Plain, fmt.Sprintf("... %d more; --all lists them", len(p.KataPods)-i))
+			return
+		}
+		fate, name := screen.Cell{Text: "evicted"}, pod.Namespace+"/"+pod.Name
+		if pod.Blocks {
+			fate = screen.Cell{Text: "blocks", Tone: screen.Busy}
+		}
+		if pod.Owner != "" {
+			name += " (" + pod.Owner + ")"
+		}
+		page.Row(2, []int{len("evicted")}, []screen.Cell{fate}, name+" on "+cmp.Or(pod.Node, "no node yet"))
+	}
+}
+
+func (p *Plan) drawOutcome(page *screen.Page) {
+	var groups []Group
+	var withRole, losers []string
+	for _, node := range p.Nodes {
+		if node.Phase != "" {
+			groups = addTo(groups, node.Name, node.Phase, node.Reason, node.Message)
+		}
+		if node.HasRole {
+			withRole = append(withRole, node.Name)
+		} else if node.HadRole {
+			losers = append(losers, node.Name)
+		}
+	}
+	if p.Condition(katav1.ConditionReady).Reason != katav1.ReasonDuplicate {
+		page.Heading("In the end, the role kata-oc is on %s", count(len(withRole), "node"))
+	}
+	if len(losers) > 0 {
+		const lead = "It is taken from "
+		page.Say(0, screen.Busy, lead+p.names(losers, page.Width-len(lead)-1)+".")
+	}
+	drawGroups(page, groups, func(g Group) bool { return !g.routine() })
+	drawConditionMessages(page, p.Conditions, groups)
+	for _, g := range groups {
+		if p.All && len(g.Nodes) > 1 && g.Phase != katav1.PhaseReady {
+			page.Heading("%s (%s)", g.Phase, g.Reason)
+			page.Say(2, screen.Plain, p.names(g.Nodes, 0))
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package source
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	"sigs.k8s.io/yaml"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/observe"
+	"github.com/katagate/katagate/internal/operands"
+)
+
+// withheld tells the reader of an archive what Export and Gather leave out.
+var withheld = []string{
+	"Secrets and ConfigMaps, which are never read",
+	"the files, units, users and kernel arguments of MachineConfigs",
+	"the commands, environment, labels and annotations of others' pods",
+	"environment values that are not katagate's own settings",
+	"the logs of probes on nodes that are proven or wait for their turn",
+}
+
+// Export renders the objects as YAML documents, without what may be
+// confidential, and counts them by kind.
+func (c *Cluster) Export() ([]byte, map[string]int, error) {
+	objects := slices.Concat(
+		asObjects(c.KataConfigs), asObjects(c.KataNodes), asObjects(c.Nodes), asObjects(c.Pools), asObjects(c.MachineConfigs),
+		asObjects(c.RuntimeConfigs), asObjects(c.ClusterVersions), asObjects(c.Workloads), asObjects(c.OwnPods),
+		asObjects(c.ClassedPods), asObjects(c.Namespaces), asObjects(c.Events),
+	)
+	if c.Operator != nil {
+		objects = append(objects, c.Operator)
+	}
+	var out bytes.Buffer
+	counts := map[string]int{}
+	for _, object := range objects {
+		kind, err := apiutil.GVKForObject(object, scheme)
+		if err != nil {
+			return nil, nil, err
+		}
+		object = object.DeepCopyObject().(client.Object)
+		object.GetObjectKind().SetGroupVersionKind(kind)
+		redact(object)
+		document, err := yaml.Marshal(object)
+		if err != nil {
+			return nil, nil, err
+		}
+		out.WriteString("---\n")
+		out.Write(document)
+		counts[kind.Kind]++
+	}
+	return out.Bytes(), counts, nil
+}
+
+func asObjects[T any](typed []T) []client.Object {
+	objects := make([]client.Object, len(typed))
+	for i, object := range typed {
+		objects[i] = any(object).(client.Object)
+	}
+	return objects
+}
+
+func redact(object client.Object) {
+	observe.Trim(object)
+	// That annotation is a second copy of the whole object. A plan needs the KataConfig's.
+	if _, isConfig := object.(*katav1.KataConfig); !isConfig {
+		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	}
+	switch object := object.(type) {
+	case *mcfgv1.MachineConfig:
+		// Trim has emptied the others, which hold the cluster's pull secret.
+		if operands.IsExtensionConfig(object) && !operands.JudgeExtensionConfig(object).Intact {
+			object.Spec.Config.Raw = nil
+		}
+		object.Spec.KernelArguments = nil
+	case *appsv1.Deployment:
+		redactPod(&object.Spec.Template.Spec)
+	case *appsv1.DaemonSet:
+		if !operands.IsOurs(object) {
+			object.Annotations, object.Spec.Template = nil, corev1.PodTemplateSpec{}
+		}
+	}
+}
+
+// redactPod is for what OLM adds to the operator, such as a proxy's password.
+func redactPod(spec *corev1.PodSpec) {
+	for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
+		for i, variable := range container.Env {
+			ours := variable.Name == extensionVariable || variable.Name == "WATCH_NAMESPACE" || strings.HasPrefix(variable.Name, "RELATED_IMAGE_")
+			if !ours && variable.Value != "" {
+				container.Env[i].Value = "(withheld)"
+			}
+		}
+	}
+}

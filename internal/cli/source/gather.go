@@ -1,0 +1,137 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/operands"
+	"github.com/katagate/katagate/internal/text"
+	"github.com/katagate/katagate/internal/version"
+)
+
+const (
+	maxProbeLogs = 20
+	logLines     = 5000
+	logBytes     = 2 << 20
+	// logTimeout is short, as a node that is down never answers.
+	logTimeout = 10 * time.Second
+)
+
+// Gather collects what it may read, and notes the rest in the summary.
+func (l *Live) Gather(ctx context.Context, now time.Time) (*Archive, error) {
+	reader := &tolerantReader{Reader: l.client}
+	cluster, err := l.read(ctx, reader)
+	if err != nil {
+		return nil, err
+	}
+	// Events about cluster-scoped objects are in the namespace default.
+	var pods corev1.PodList
+	events := make([]corev1.EventList, 3)
+	if err := errors.Join(
+		reader.List(ctx, &pods, client.InNamespace(cluster.Namespace), client.MatchingLabels(operatorLabels)),
+		reader.List(ctx, &events[0], client.InNamespace(cluster.Namespace)),
+		reader.List(ctx, &events[1], client.InNamespace(metav1.NamespaceDefault), client.MatchingFields{"involvedObject.kind": "KataConfig"}),
+		reader.List(ctx, &events[2], client.InNamespace(metav1.NamespaceDefault), client.MatchingFields{"involvedObject.kind": "KataNode"}),
+	); err != nil {
+		return nil, err
+	}
+	cluster.Events = nil
+	for _, list := range events {
+		for i := range list.Items {
+			cluster.Add(&list.Items[i])
+		}
+	}
+
+	archive := &Archive{Files: map[string][]byte{}, Summary: Summary{
+		GatheredAt: now.UTC().Truncate(time.Second), PluginVersion: version.Version, Namespace: cluster.Namespace,
+		MachineConfig: cluster.APIs.MachineConfig, OpenShift: cluster.APIs.OpenShift,
+		MissingObjects: reader.missing, Withheld: withheld,
+	}}
+	if archive.Files[clusterFile], archive.Summary.Objects, err = cluster.Export(); err != nil {
+		return nil, err
+	}
+	return archive, l.gatherLogs(ctx, archive, pods.Items, cluster)
+}
+
+func (l *Live) gatherLogs(ctx context.Context, archive *Archive, pods []corev1.Pod, cluster *Cluster) error {
+	core, err := corev1client.NewForConfig(l.config)
+	if err != nil {
+		return err
+	}
+	summary := &archive.Summary
+	probes := troubledProbes(cluster)
+	if len(probes) > maxProbeLogs {
+		summary.MissingLogs = append(summary.MissingLogs, fmt.Sprintf("the logs of %d more probes: the limit is %d", len(probes)-maxProbeLogs, maxProbeLogs))
+	}
+	var failed []string
+	var firstErr error
+	for _, pod := range append(pods, probes[:min(len(probes), maxProbeLogs)]...) {
+		restarted := slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.RestartCount > 0 })
+		for suffix, previous := range map[string]bool{".log": false, ".previous.log": true} {
+			if previous && !restarted {
+				continue
+			}
+			options := &corev1.PodLogOptions{Previous: previous, TailLines: new(int64(logLines)), LimitBytes: new(int64(logBytes))}
+			log, err := core.Pods(pod.Namespace).GetLogs(pod.Name, options).Timeout(logTimeout).Do(ctx).Raw()
+			if err != nil {
+				failed, firstErr = append(failed, pod.Name), cmp.Or(firstErr, err)
+				continue
+			}
+			archive.Files[path.Join("logs", pod.Name+suffix)] = log
+			summary.Logs++
+		}
+	}
+	if failed != nil {
+		summary.MissingLogs = append(summary.MissingLogs, fmt.Sprintf("the logs of %s: %v", text.List(slices.Compact(failed), 3), firstErr))
+	}
+	return ctx.Err()
+}
+
+// troubledProbes lists the probes of nodes that are not simply fine, failed ones first.
+func troubledProbes(cluster *Cluster) []corev1.Pod {
+	records := map[string]katav1.NodeRecord{}
+	for _, node := range cluster.KataNodes {
+		records[node.Name] = node.Status.NodeRecord
+	}
+	var failed, others []corev1.Pod
+	for _, pod := range cluster.OwnPods {
+		switch record := records[pod.Spec.NodeName]; {
+		case pod.Labels[operands.ComponentLabel] != operands.ProbeComponent:
+		case record.Phase.Failed():
+			failed = append(failed, *pod)
+		case !slices.Contains([]katav1.Reason{katav1.ReasonProven, katav1.ReasonQueued, katav1.ReasonHalted, katav1.ReasonPaused}, record.Reason):
+			others = append(others, *pod)
+		}
+	}
+	return append(failed, others...)
+}
+
+// tolerantReader takes a list that fails for empty, and notes why.
+type tolerantReader struct {
+	client.Reader
+	missing []string
+}
+
+func (r *tolerantReader) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+	if err := r.Reader.List(ctx, list, options...); err != nil && !meta.IsNoMatchError(err) {
+		kind, _ := apiutil.GVKForObject(list, scheme) // it has just been listed
+		if gap := fmt.Sprintf("%s objects: %v", strings.TrimSuffix(kind.Kind, "List"), err); !slices.Contains(r.missing, gap) {
+			r.missing = append(r.missing, gap)
+		}
+	}
+	return ctx.Err()
+}

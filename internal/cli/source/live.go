@@ -1,0 +1,110 @@
+package source
+
+import (
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/observe"
+	"github.com/katagate/katagate/internal/plan"
+)
+
+// Live reads from an API server. It never writes.
+type Live struct {
+	config *rest.Config
+	client client.WithWatch
+	// namespace is the operator's, or empty to look for it.
+	namespace string
+}
+
+// Connect prepares to read, and makes no request yet.
+func Connect(config *rest.Config, namespace string) (*Live, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1 // requests are made one at a time
+	c, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
+	return &Live{config: config, client: c, namespace: namespace}, err
+}
+
+// Read gets all that the planner needs.
+func (l *Live) Read(ctx context.Context) (*Cluster, error) { return l.read(ctx, l.client) }
+
+func (l *Live) read(ctx context.Context, reader client.Reader) (*Cluster, error) {
+	apis, err := observe.Discover(l.client.RESTMapper())
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := l.findOperator(ctx, reader)
+	if apierrors.IsForbidden(err) {
+		cluster.Warnings = append(cluster.Warnings, "You may not list Deployments, so the operator is taken to be in "+cluster.Namespace+". If it is not, use -n.")
+	} else if err != nil {
+		return nil, err
+	}
+	observer := observe.Cluster{APIs: apis, Namespace: cluster.Namespace, Live: reader}
+	if cluster.Objects, err = observer.ReadFresh(ctx); err != nil {
+		return nil, err
+	}
+	return cluster, observer.Ask(ctx, cluster.Objects, plan.PodQuery{Everywhere: true})
+}
+
+// ReadStatus gets only the KataConfigs and KataNodes, and needs no other right.
+func (l *Live) ReadStatus(ctx context.Context) (*Cluster, error) {
+	cluster, err := l.findOperator(ctx, l.client)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return nil, err
+	}
+	// The KataConfig first: the operator writes it last, so no node is behind it.
+	for _, list := range statusLists() {
+		if err := l.client.List(ctx, list); err != nil && !meta.IsNoMatchError(err) {
+			return nil, err
+		}
+		items, err := meta.ExtractList(list)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			cluster.Add(item)
+		}
+	}
+	return cluster, nil
+}
+
+func statusLists() []client.ObjectList {
+	return []client.ObjectList{&katav1.KataConfigList{}, &katav1.KataNodeList{}}
+}
+
+// findOperator returns a cluster with no objects yet, even with an error.
+func (l *Live) findOperator(ctx context.Context, reader client.Reader) (*Cluster, error) {
+	var found appsv1.DeploymentList
+	err := reader.List(ctx, &found, client.InNamespace(l.namespace), client.MatchingLabels(operatorLabels))
+	cluster := &Cluster{}
+	if len(found.Items) > 0 {
+		cluster.Operator = &found.Items[0]
+	}
+	cluster.Objects = &observe.Objects{Namespace: namespaceOf(cluster.Operator, l.namespace)}
+	cluster.Warnings = warnIfDown(cluster.Operator)
+	if len(found.Items) > 1 {
+		cluster.Warnings = append(cluster.Warnings,
+			fmt.Sprintf("The operator is installed %d times. This uses the one in %s; choose with -n.", len(found.Items), cluster.Namespace))
+	}
+	return cluster, err
+}
+
+// NodeNames lists the cluster's nodes.
+func (l *Live) NodeNames(ctx context.Context) ([]string, error) {
+	var nodes metav1.PartialObjectMetadataList
+	nodes.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("NodeList"))
+	err := l.client.List(ctx, &nodes)
+	names := make([]string, len(nodes.Items))
+	for i := range nodes.Items {
+		names[i] = nodes.Items[i].Name
+	}
+	return names, err
+}

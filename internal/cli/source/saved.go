@@ -1,0 +1,133 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	securityv1 "github.com/openshift/api/security/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/cli/manifest"
+	"github.com/katagate/katagate/internal/observe"
+	"github.com/katagate/katagate/internal/operands"
+	"github.com/katagate/katagate/internal/plan"
+)
+
+// Saved reads files that each hold "oc get -o yaml" output or an archive of
+// Gather's. Of two copies of an object, the later one counts.
+type Saved struct {
+	objects map[string]runtime.Object
+	summary *Summary
+}
+
+// Add takes in one file.
+func (s *Saved) Add(data []byte) (err error) {
+	if isArchive(data) {
+		if data, s.summary, err = openArchive(data); err != nil {
+			return err
+		}
+	}
+	objects, err := manifest.Objects(data)
+	if err != nil {
+		return err
+	}
+	if s.objects == nil {
+		s.objects = map[string]runtime.Object{}
+	}
+	for _, object := range objects {
+		typed, err := scheme.New(object.GroupVersionKind())
+		if runtime.IsNotRegisteredError(err) {
+			continue
+		}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed); err != nil {
+			return fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+		s.objects[object.GetKind()+"/"+object.GetNamespace()+"/"+object.GetName()] = typed
+	}
+	return nil
+}
+
+// Cluster infers from the objects what a live cluster would be asked.
+// namespace is the operator's, or empty to look for it.
+func (s *Saved) Cluster(namespace string) *Cluster {
+	cluster := &Cluster{Objects: &observe.Objects{}}
+	var hasPods bool
+	var probeNamespace string
+	for _, object := range s.objects {
+		switch object := object.(type) {
+		case *appsv1.Deployment:
+			if labels.SelectorFromSet(operatorLabels).Matches(labels.Set(object.Labels)) && (namespace == "" || namespace == object.Namespace) {
+				cluster.Operator = object
+			}
+		case *corev1.Pod:
+			if hasPods = true; operands.IsOurs(object) {
+				probeNamespace = object.Namespace
+			}
+		case *corev1.Node:
+			cluster.APIs.OpenShift = cluster.APIs.OpenShift || labels.Set(object.Labels).Has("node.openshift.io/os_id")
+		case *configv1.ClusterVersion, *securityv1.SecurityContextConstraints:
+			cluster.APIs.OpenShift = true
+		}
+	}
+	if s.summary != nil {
+		probeNamespace = s.summary.Namespace
+	}
+	cluster.Namespace = namespaceOf(cluster.Operator, cmp.Or(namespace, probeNamespace))
+	for _, key := range slices.Sorted(maps.Keys(s.objects)) {
+		cluster.Add(s.objects[key])
+	}
+
+	cluster.Warnings = warnIfDown(cluster.Operator)
+	if s.summary != nil {
+		cluster.APIs = plan.APIs{MachineConfig: s.summary.MachineConfig, OpenShift: s.summary.OpenShift}
+		for _, gap := range s.summary.MissingObjects {
+			cluster.Warnings = append(cluster.Warnings, "The archive lacks "+gap)
+		}
+		return cluster
+	}
+	if len(cluster.Pools) > 0 {
+		cluster.APIs = plan.APIs{MachineConfig: true, OpenShift: true}
+	}
+	if !hasPods && len(cluster.KataConfigs) > 0 && len(cluster.Nodes) > 0 {
+		cluster.Warnings = append(cluster.Warnings, "The saved cluster holds no pods, so probes and Kata pods go unseen. To add them: oc get pods -A -o yaml")
+	}
+	return cluster
+}
+
+// CheckComplete refuses a cluster that shows signs of a kind that was left out,
+// as the planner would take that kind for deleted.
+func (c *Cluster) CheckComplete() error {
+	snapshot := c.Objects.Snapshot(&katav1.KataConfig{}, plan.Options{})
+	anyNode := func(test func(plan.Node) bool) bool { return slices.ContainsFunc(snapshot.Nodes, test) }
+	hasKata := slices.ContainsFunc(snapshot.Pools, func(pool plan.Pool) bool {
+		return slices.ContainsFunc(pool.Sources, func(name string) bool { return strings.HasPrefix(name, katav1.ExtensionConfigName) })
+	})
+	selected := anyNode(func(n plan.Node) bool { return n.Marks().Selected })
+
+	var missing []string
+	for kind, lacks := range map[string]bool{
+		"nodes":              len(c.Nodes) == 0,
+		"machineconfigpools": len(c.Pools) == 0 && anyNode(func(n plan.Node) bool { return strings.HasPrefix(n.Machine.Current, "rendered-") }),
+		"machineconfigs":     len(c.MachineConfigs) == 0 && hasKata,
+		"kataconfigs":        len(c.KataConfigs) == 0 && selected,
+		"katanodes":          len(c.KataNodes) == 0 && selected,
+	} {
+		if lacks {
+			missing = append(missing, kind)
+		}
+	}
+	if missing == nil {
+		return nil
+	}
+	slices.Sort(missing)
+	return errors.New("the saved cluster is incomplete; save all of it with \"oc kata gather\", or add: oc get " + strings.Join(missing, ",") + " -o yaml")
+}

@@ -1,0 +1,60 @@
+// Package source gets a cluster's objects, from its API server or from a file,
+// and saves them for a support case.
+package source
+
+import (
+	"cmp"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/observe"
+	"github.com/katagate/katagate/internal/operands"
+	"github.com/katagate/katagate/internal/plan"
+)
+
+const extensionVariable = "SANDBOXED_CONTAINERS_EXTENSION"
+
+// operatorLabels are on the operator's Deployment and its pods.
+var operatorLabels = map[string]string{"app.kubernetes.io/name": "katagate", operands.ComponentLabel: "operator"}
+
+var scheme = observe.NewScheme()
+
+// Cluster is what was read.
+type Cluster struct {
+	*observe.Objects
+	// Operator is nil if none was found.
+	Operator *appsv1.Deployment
+	// Warnings say what could not be read, or why the rest may mislead.
+	Warnings []string
+}
+
+// Snapshot is the cluster as the operator would see it with config in force.
+func (c *Cluster) Snapshot(config *katav1.KataConfig) *plan.Snapshot {
+	options := plan.Options{Namespace: c.Namespace}
+	if c.Operator != nil {
+		for _, container := range c.Operator.Spec.Template.Spec.Containers {
+			for _, variable := range container.Env {
+				if variable.Name == extensionVariable {
+					options.Extension = strings.TrimSpace(variable.Value)
+				}
+			}
+		}
+	}
+	return c.Objects.Snapshot(config, options)
+}
+
+func namespaceOf(operator *appsv1.Deployment, override string) string {
+	if operator != nil {
+		return cmp.Or(override, operator.Namespace)
+	}
+	return cmp.Or(override, katav1.DefaultNamespace)
+}
+
+func warnIfDown(operator *appsv1.Deployment) []string {
+	if operator == nil || operator.Status.AvailableReplicas > 0 {
+		return nil
+	}
+	return []string{"The operator has no available pod, so nothing moves and status may be old. See: oc -n " + operator.Namespace + " get pods"}
+}
