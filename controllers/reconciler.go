@@ -36,7 +36,7 @@ const (
 const (
 	// freshReadCostPerNode spaces out fresh passes, which list every node, so that
 	// they take the same share of time on any cluster.
-	freshReadCostPerNode = 2 * time.Millisecond
+	freshReadCostPerNode = 4 * time.Millisecond
 	// conflictRetry is for the rare conflict that no event follows.
 	conflictRetry = 500 * time.Millisecond
 )

@@ -6,32 +6,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/test/apiserver"
 )
-
-func startAPIServer(t *testing.T) client.Client {
-	t.Helper()
-	env := &envtest.Environment{
-		BinaryAssetsDirectory: "../../bin",
-		CRDDirectoryPaths:     []string{"../../config/crd"},
-		UseExistingCluster:    new(false),
-	}
-	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
-	config, err := env.Start()
-	t.Cleanup(func() { assert.NoError(t, env.Stop()) })
-	require.NoError(t, err)
-	scheme := runtime.NewScheme()
-	require.NoError(t, katav1.AddToScheme(scheme))
-	c, err := client.New(config, client.Options{Scheme: scheme})
-	require.NoError(t, err)
-	return c
-}
 
 // written is a KataConfig as a person typed it, which the Go type could not hold.
 func written(t *testing.T, body string) *unstructured.Unstructured {
@@ -43,7 +24,7 @@ func written(t *testing.T, body string) *unstructured.Unstructured {
 }
 
 func TestSchema(t *testing.T) {
-	c := startAPIServer(t)
+	c := apiserver.Start(t)
 	store := func(t *testing.T, body string) *katav1.KataConfig {
 		t.Helper()
 		object := written(t, body)

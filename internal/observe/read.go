@@ -43,10 +43,13 @@ func (c Cluster) ReadFresh(ctx context.Context) (*Objects, error) {
 	objects := c.noObjects()
 	cached := func(source Source) bool { return source.CacheIsEnough && c.Cache != nil }
 	for _, source := range Sources(c.APIs, c.Namespace) {
-		if cached(source) {
-			continue
+		var err error
+		if kind, perNode := perNodeList(source); perNode && c.Cache != nil {
+			err = c.readConfirmed(ctx, source, kind, objects)
+		} else if !cached(source) {
+			err = c.readLive(ctx, source, objects)
 		}
-		if err := c.readLive(ctx, source, objects); err != nil && !meta.IsNoMatchError(err) {
+		if err != nil && !meta.IsNoMatchError(err) {
 			return nil, err
 		}
 	}

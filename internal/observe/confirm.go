@@ -1,0 +1,74 @@
+package observe
+
+import (
+	"context"
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+)
+
+// maxSingleReads is where reading outdated objects one by one stops paying.
+const maxSingleReads = 20
+
+// perNodeList gives the list kind of a source that has an object for each node.
+func perNodeList(source Source) (schema.GroupVersionKind, bool) {
+	switch source.Object.(type) {
+	case *corev1.Node:
+		return corev1.SchemeGroupVersion.WithKind("NodeList"), true
+	case *katav1.KataNode:
+		return katav1.GroupVersion.WithKind("KataNodeList"), true
+	}
+	return schema.GroupVersionKind{}, false
+}
+
+// readConfirmed gives the same as readLive for a fraction of the decoding. It
+// lists only metadata, and takes from the cache each object that is at least as
+// new there.
+func (c Cluster) readConfirmed(ctx context.Context, source Source, kind schema.GroupVersionKind, into *Objects) error {
+	versions := map[string]string{}
+	for from := ""; ; {
+		page := &metav1.PartialObjectMetadataList{}
+		page.SetGroupVersionKind(kind)
+		if err := c.Live.List(ctx, page, client.Limit(5*pageSize), client.Continue(from)); err != nil {
+			return err
+		}
+		for i := range page.Items {
+			versions[page.Items[i].Name] = page.Items[i].ResourceVersion
+		}
+		if from = page.Continue; from == "" {
+			break
+		}
+	}
+
+	current := make([]runtime.Object, 0, len(versions))
+	sameKind := func(other Source) bool { return reflect.TypeOf(other.Object) == reflect.TypeOf(source.Object) }
+	if err := c.Cache.each(ctx, sameKind, func(object runtime.Object) {
+		cached := object.(metav1.Object)
+		// One that is not listed has no version to compare with, and so is left out.
+		if order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), versions[cached.GetName()]); err == nil && order >= 0 {
+			current = append(current, object)
+			delete(versions, cached.GetName())
+		}
+	}); err != nil {
+		return err
+	}
+	if len(versions) > maxSingleReads {
+		return c.readLive(ctx, source, into)
+	}
+	for _, object := range current {
+		into.Add(object)
+	}
+	for name := range versions {
+		if err := c.readLive(ctx, Source{List: source.List, Fields: named(name)}, into); err != nil {
+			return err
+		}
+	}
+	return nil
+}

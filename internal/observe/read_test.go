@@ -1,0 +1,57 @@
+package observe_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/katagate/katagate/internal/observe"
+	"github.com/katagate/katagate/internal/plan"
+	"github.com/katagate/katagate/test/apiserver"
+)
+
+func TestAFreshReadSeesPastACacheThatHasStopped(t *testing.T) {
+	c := apiserver.Start(t)
+	create := func(names ...string) {
+		for _, name := range names {
+			require.NoError(t, c.Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+		}
+	}
+	cordoned := func(read func(context.Context) (*observe.Objects, error)) map[string]bool {
+		objects, err := read(t.Context())
+		require.NoError(t, err)
+		nodes := map[string]bool{}
+		for _, node := range objects.Nodes {
+			nodes[node.Name] = node.Spec.Unschedulable
+		}
+		require.Len(t, objects.Nodes, len(nodes))
+		return nodes
+	}
+	create("same", "changed", "deleted")
+
+	cluster := observe.Cluster{Namespace: "default", Live: c, Cache: observe.NewCache(c, observe.Sources(plan.APIs{}, "default"), nil)}
+	ctx, stop := context.WithCancel(t.Context())
+	stopped := make(chan error)
+	go func() { stopped <- cluster.Cache.Start(ctx) }()
+	stale := cordoned(cluster.ReadCached)
+	stop()
+	require.NoError(t, <-stopped)
+
+	create("new")
+	require.NoError(t, c.Delete(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "deleted"}}))
+	require.NoError(t, c.Patch(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "changed"}},
+		client.RawPatch("application/merge-patch+json", []byte(`{"spec":{"unschedulable":true}}`))))
+	require.Equal(t, stale, cordoned(cluster.ReadCached))
+	assert.Equal(t, map[string]bool{"same": false, "changed": true, "new": false}, cordoned(cluster.ReadFresh))
+
+	for i := range 210 { // more than a page
+		create(fmt.Sprint("many-", i))
+	}
+	assert.Len(t, cordoned(cluster.ReadFresh), 213)
+}

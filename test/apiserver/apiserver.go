@@ -1,0 +1,35 @@
+// Package apiserver starts a bare API server with our CRDs, for tests that need
+// no more of a cluster.
+package apiserver
+
+import (
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/katagate/katagate/internal/observe"
+)
+
+// Start returns an administrator's client. The server stops with the test.
+func Start(t *testing.T) client.WithWatch {
+	t.Helper()
+	_, file, _, _ := runtime.Caller(0)
+	root := filepath.Join(filepath.Dir(file), "..", "..")
+	env := &envtest.Environment{
+		BinaryAssetsDirectory: filepath.Join(root, "bin"),
+		CRDDirectoryPaths:     []string{filepath.Join(root, "config", "crd")},
+		UseExistingCluster:    new(false),
+	}
+	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	config, err := env.Start()
+	require.NoError(t, err, "run the tests with: make test")
+	t.Cleanup(func() { assert.NoError(t, env.Stop()) })
+	c, err := client.NewWithWatch(config, client.Options{Scheme: observe.NewScheme()})
+	require.NoError(t, err)
+	return c
+}
