@@ -251,7 +251,8 @@ func (s *Sandbox) startSimulation(ctx context.Context) error {
 	if s.kubelet, err = kubelet.Start(s.life, kubelet.Options{
 		Client: s.client, Informers: factory, Fleet: s.fleet,
 		BinDir: s.binDir, PodsDir: s.dir.join(podsDir), LogsDir: s.dir.join(logsDir),
-		ExtraArgs: s.shortenedTimings(), Kubeconfig: s.controlPlane.TokenKubeconfig, NextIP: s.network.NextIP, Log: log,
+		SimulateProbes: s.cluster.SimulateProbes,
+		ExtraArgs:      s.shortenedTimings(), Kubeconfig: s.controlPlane.TokenKubeconfig, NextIP: s.network.NextIP, Log: log,
 	}); err != nil {
 		return err
 	}

@@ -66,7 +66,11 @@ func start(t testing.TB, description string, noOperator bool) *Cluster {
 	t.Helper()
 	file, err := sandbox.ParseCluster([]byte(description))
 	require.NoError(t, err)
-	box, err := sandbox.Start(t.Context(), sandbox.Options{Cluster: file, Dir: t.TempDir(), BinDir: filepath.Join(Root(), "bin", "race"), NoOperator: noOperator})
+	flavour := "race"
+	if _, measuring := t.(*testing.B); measuring {
+		flavour = "."
+	}
+	box, err := sandbox.Start(t.Context(), sandbox.Options{Cluster: file, Dir: t.TempDir(), BinDir: filepath.Join(Root(), "bin", flavour), NoOperator: noOperator})
 	require.NoError(t, err, "run the tests with: make test")
 	t.Cleanup(box.Stop)
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -32,6 +33,8 @@ type Watcher struct {
 	roles   map[string]string
 	excused map[string]int
 	early   []string
+	// blindFrom and blindUntil bound a restart of the API server.
+	blindFrom, blindUntil time.Time
 }
 
 func watch(c *Cluster) *Watcher {
@@ -82,6 +85,15 @@ func (c *Cluster) SetRoleByHand(node string) {
 	c.Run("label", "node", node, katav1.RoleLabel+"=")
 }
 
+// RestartAPIServer kills the API server and waits for a new one. Until that is
+// ready it refuses requests, having not yet read the roles, so those do not count.
+func (c *Cluster) RestartAPIServer() {
+	c.T.Helper()
+	c.Watcher.blindFrom = time.Now()
+	require.NoError(c.T, c.Sandbox.RestartAPIServer(c.T.Context()))
+	c.Watcher.blindUntil = time.Now()
+}
+
 // TakeEarlyRoles returns the roles that came too early so far, and forgets them.
 func (w *Watcher) TakeEarlyRoles() []string {
 	w.mu.Lock()
@@ -97,7 +109,8 @@ var refusals = []int{http.StatusBadRequest, http.StatusUnauthorized, http.Status
 func (w *Watcher) Violations() []string {
 	violations := w.TakeEarlyRoles()
 	for _, request := range w.cluster.OperatorRequests() {
-		if slices.Contains(refusals, request.Code) {
+		restarting := request.Time.After(w.blindFrom) && request.Time.Before(w.blindUntil)
+		if slices.Contains(refusals, request.Code) && !restarting {
 			violations = append(violations, fmt.Sprintf("refused with %d: %s %s: %s", request.Code, request.Verb, request.URI, request.Message))
 		}
 	}

@@ -78,6 +78,9 @@ type Cluster struct {
 	SettleTime time.Duration `yaml:"settleTime"`
 	// ProbeInterval is the probe's --interval. It defaults to 1 s.
 	ProbeInterval time.Duration `yaml:"probeInterval"`
+	// SimulateProbes gives probe pods only a status, for fleets that are too large
+	// for a process on each node. Something else must then write their reports.
+	SimulateProbes bool `yaml:"simulateProbes"`
 	// Pools are custom MachineConfigPools, each selecting the role of its name.
 	Pools []string `yaml:"pools"`
 	Nodes []Node   `yaml:"nodes"`
@@ -91,6 +94,8 @@ type Node struct {
 	Roles  []string          `yaml:"roles"`
 	Labels map[string]string `yaml:"labels"`
 	Taints []corev1.Taint    `yaml:"taints"`
+	// Images is how many container images the Node lists, at about 200 bytes each.
+	Images int `yaml:"images"`
 	// Arch defaults to AMD64.
 	Arch Arch `yaml:"arch"`
 	// OS defaults to RHCOS on OpenShift and to Ubuntu on Kubernetes.

@@ -39,8 +39,9 @@ func newContainers(pod *corev1.Pod) []*container {
 	return containers
 }
 
-func isReal(spec *corev1.Container) bool {
-	return len(spec.Command) > 0 && path.Base(spec.Command[0]) == Program
+func (k *Kubelet) isReal(spec *corev1.Container) bool {
+	simulated := k.SimulateProbes && len(spec.Args) > 0 && spec.Args[0] == "probe"
+	return len(spec.Command) > 0 && path.Base(spec.Command[0]) == Program && !simulated
 }
 
 func (c *container) running() bool { return c.status.State.Running != nil }
@@ -86,7 +87,7 @@ func (k *Kubelet) start(ctx context.Context, pod *corev1.Pod, spec *corev1.Conta
 		}
 		return remaining
 	}
-	if isReal(spec) {
+	if k.isReal(spec) {
 		started, err := k.launch(ctx, pod, spec, state)
 		if err != nil {
 			c.wait("CreateContainerError", err.Error())

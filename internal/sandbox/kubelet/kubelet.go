@@ -46,6 +46,8 @@ type Options struct {
 	BinDir, PodsDir, LogsDir string
 	// ExtraArgs are appended to Program's command line, by subcommand.
 	ExtraArgs map[string][]string
+	// SimulateProbes runs no process for the subcommand probe.
+	SimulateProbes bool
 	// Kubeconfig builds a pod's kubeconfig.
 	Kubeconfig func(namespace, token string) ([]byte, error)
 	NextIP     func() string

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -70,6 +71,12 @@ func (m *Machine) newNode(annotations map[string]string) *corev1.Node {
 				KubeletVersion:          m.fleet.opts.KubeletVersion,
 			},
 		},
+	}
+	for i := range m.Spec.Images {
+		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{SizeBytes: 1 << 28, Names: []string{
+			fmt.Sprintf("registry.example.com/platform/component-%d@sha256:%064d", i, i),
+			fmt.Sprintf("registry.example.com/platform/component-%d:latest", i),
+		}})
 	}
 	m.describe(&node.Status)
 	return node

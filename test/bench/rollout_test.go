@@ -1,0 +1,170 @@
+// Package bench measures the operator's own process through whole rollouts in
+// the sandbox. docs/performance.md has the results.
+package bench
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/test/harness"
+)
+
+const (
+	mebibyte = 1 << 20
+	// quietTime is how long a settled cluster is watched: a probe's interval and more.
+	quietTime = 35 * time.Second
+	longest   = 45 * time.Minute
+)
+
+// usage is what a pod's process has used so far.
+type usage struct{ peakMiB, cpuSeconds float64 }
+
+func measure(c *harness.Cluster, pod corev1.Pod) usage {
+	pid, err := c.PID(pod.Namespace, pod.Name)
+	require.NoError(c.T, err)
+	process, err := procfs.NewProc(pid)
+	require.NoError(c.T, err)
+	status, err := process.NewStatus()
+	require.NoError(c.T, err)
+	stat, err := process.Stat()
+	require.NoError(c.T, err)
+	return usage{float64(status.VmHWM) / mebibyte, stat.CPUTime()}
+}
+
+// operator fails if the process has restarted, which would hide its peak.
+func operator(c *harness.Cluster) corev1.Pod {
+	pod := c.Pods("operator")[0]
+	require.Zero(c.T, pod.Status.ContainerStatuses[0].RestartCount, "the operator restarted")
+	return pod
+}
+
+// start returns a fleet whose Node objects are about 8 KB as JSON.
+func start(b *testing.B, nodes int) (*harness.Cluster, *timeline) {
+	c := harness.Start(b, fmt.Sprintf(`
+rebootTime: 5s
+simulateProbes: true
+nodes:
+- {name: master, roles: [master, control-plane]}
+- {name: worker, roles: [worker], count: %d, images: 20}`, nodes))
+	c.Run("patch", "machineconfigpool", "worker", "--type=merge", "-p", `{"spec":{"maxUnavailable":"20%"}}`)
+	return c, observeCluster(c, nodes)
+}
+
+func rollOut(b *testing.B, c *harness.Cluster, line *timeline) {
+	c.Apply("rollout: {maxUnavailable: 20%}")
+	select {
+	case <-line.finished:
+	case <-time.After(longest):
+		b.Fatal("the rollout did not finish")
+	}
+	c.WaitUntilFinished()
+}
+
+// writesSince counts attempted writes but the lease's, by the operator and by all.
+func writesSince(c *harness.Cluster, since time.Time) (objects, events, all float64) {
+	requests, err := c.AuditEvents()
+	require.NoError(c.T, err)
+	for _, r := range requests {
+		if r.Time.Before(since) || r.Resource == "leases" || slices.Contains([]string{"get", "list", "watch"}, r.Verb) {
+			continue
+		}
+		switch all++; {
+		case !strings.HasSuffix(r.User, ":katagate"):
+		case r.Resource == "events":
+			events++
+		default:
+			objects++
+		}
+	}
+	return objects, events, all
+}
+
+// probeVersions changes with any write by a probe. They impersonate their account,
+// which the audit log does not record.
+func probeVersions(c *harness.Cluster) string {
+	return c.Run("get", "katanodes", "-o", "jsonpath={.items[*].metadata.resourceVersion}")
+}
+
+func BenchmarkRollout(b *testing.B) {
+	for _, nodes := range []int{200, 500, 2000} {
+		b.Run(fmt.Sprint("nodes=", nodes), func(b *testing.B) {
+			c, line := start(b, nodes)
+			began := time.Now()
+			rollOut(b, c, line)
+			b.ReportMetric(time.Since(began).Seconds(), "rollout-s")
+
+			used := measure(c, operator(c))
+			log, err := c.PodLog(c.Namespace, operator(c).Name)
+			require.NoError(b, err)
+			toRole, toStatus := line.latencies()
+			objects, events, _ := writesSince(c, began)
+
+			settled, versions := time.Now(), probeVersions(c)
+			<-time.After(quietTime) // the measurement itself
+			_, _, later := writesSince(c, settled)
+			assert.Equal(b, versions, probeVersions(c), "a probe wrote to a settled cluster")
+
+			for unit, value := range map[string]float64{
+				"ns/op": 0, "exposed-node-s": line.exposed.Seconds(), "peak-MiB": used.peakMiB, "cpu-s": used.cpuSeconds,
+				"log-MB": float64(len(log)) / 1e6, "role-p99-s": toRole.Seconds(), "status-worst-s": toStatus.Seconds(),
+				"writes/node": objects / float64(nodes), "events/node": events / float64(nodes), "settled-writes": later,
+			} {
+				b.ReportMetric(value, unit)
+			}
+		})
+	}
+}
+
+// BenchmarkUnrelatedPods installs and deletes at 500 nodes, with and without
+// pods of 4 KB that have nothing to do with Kata.
+func BenchmarkUnrelatedPods(b *testing.B) {
+	for _, pods := range []int{0, 20000} {
+		b.Run(fmt.Sprint("pods=", pods), func(b *testing.B) {
+			c, line := start(b, 500)
+			workqueue.ParallelizeUntil(b.Context(), 16, pods, func(i int) {
+				assert.NoError(b, c.Client.Create(b.Context(), &corev1.Pod{
+					ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint("app-", i)},
+					Spec: corev1.PodSpec{
+						SchedulerName: "none", // or drains would delete them
+						Containers:    []corev1.Container{{Name: "app", Image: "app", Args: []string{strings.Repeat("x", 2500)}}},
+					},
+				}))
+			})
+			watched := measure(c, operator(c))
+			c.RestartOperator() // so that it lists them too
+			rollOut(b, c, line)
+			c.Run("delete", "kataconfig", "kata", "--wait=false")
+			require.Eventually(b, func() bool {
+				var configs katav1.KataConfigList
+				return c.Client.List(b.Context(), &configs) == nil && len(configs.Items) == 0
+			}, longest, time.Second)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(max(watched.peakMiB, measure(c, operator(c)).peakMiB), "peak-MiB")
+		})
+	}
+}
+
+// BenchmarkSmallest measures an idle operator, and a real probe process after an install.
+func BenchmarkSmallest(b *testing.B) {
+	c := harness.Start(b, "nodes: [{name: master, roles: [master, control-plane]}, {name: worker, roles: [worker]}]")
+	<-time.After(quietTime)
+	idle := measure(c, operator(c))
+	c.Apply("")
+	c.WaitUntilFinished()
+	<-time.After(quietTime)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(idle.peakMiB, "idle-MiB")
+	b.ReportMetric(idle.cpuSeconds, "idle-cpu-s")
+	b.ReportMetric(measure(c, c.Pods("probe")[0]).peakMiB, "probe-MiB")
+}
