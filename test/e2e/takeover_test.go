@@ -12,10 +12,12 @@ import (
 )
 
 const (
-	byRole     = `{matchLabels: {node-role.kubernetes.io/kata-oc: ""}}`
-	twoOfFour  = `matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [worker-0, worker-1]}]`
-	oldStatus  = `{"conditions":[{"type":"InProgress","status":"False","reason":"","message":"","lastTransitionTime":"2024-10-01T08:00:00Z"}],"runtimeClasses":["kata"],"waitingForMcoToStart":false}`
-	oldestOnes = `{"installationStatus":{"IsInProgress":"false","completed":{"completedNodesCount":2}},"totalNodesCount":2,"runtimeClass":"kata"}`
+	byRole    = `{matchLabels: {node-role.kubernetes.io/kata-oc: ""}}`
+	twoOfFour = `matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [worker-0, worker-1]}]`
+	oldStatus = `{"conditions":[{"type":"InProgress","status":"False","reason":"","message":"","lastTransitionTime":"2024-10-01T08:00:00Z"}],"runtimeClasses":["kata"],"waitingForMcoToStart":false}`
+	// Version 1.3 left these.
+	byRoleAndSelector = `{matchLabels: {node-role.kubernetes.io/kata-oc: "", node-role.kubernetes.io/worker: ""}, ` + twoOfFour + `}`
+	oldestStatus      = `{"installationStatus":{"IsInProgress":"false","completed":{"completedNodesCount":2}},"totalNodesCount":2,"runtimeClass":"kata"}`
 )
 
 // oldOperator returns four workers and the old operator's objects, rendered. No node has the role yet.
@@ -88,7 +90,7 @@ func TestTakeoverInMidRollout(t *testing.T) {
 
 func TestTakeoverOfTheReportedState(t *testing.T) {
 	t.Parallel()
-	c := oldOperator(t, `{matchLabels: {node-role.kubernetes.io/kata-oc: "", node-role.kubernetes.io/worker: ""}, `+twoOfFour+`}`, oldestOnes)
+	c := oldOperator(t, byRoleAndSelector, oldestStatus)
 	for i := range 4 {
 		c.SetRoleByHand(fmt.Sprint("worker-", i))
 	}

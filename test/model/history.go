@@ -45,11 +45,14 @@ func RunHistory(t *rapid.T) {
 			h.Step()
 		}
 	}
+	if pick(t, "Kata is in use", false, true) {
+		h.startKataPod()
+	}
 
 	events := h.events()
 	names := slices.Sorted(maps.Keys(events))
 	for range rapid.IntRange(0, 25).Draw(t, "length") {
-		events[rapid.SampledFrom(names).Draw(t, "event")]()
+		events[pick(t, "event", names...)]()
 		h.interleave()
 	}
 	h.heal()
@@ -59,9 +62,12 @@ func RunHistory(t *rapid.T) {
 	h.promise(len(h.Leftovers()) == 0, fmt.Sprint("P9: the deletion leaves ", h.Leftovers()))
 }
 
+// pick draws evenly, where rapid would favour the first values. It still shrinks towards the first.
 func pick[V any](t *rapid.T, label string, values ...V) V {
-	return rapid.SampledFrom(values).Draw(t, label)
+	return rapid.Map(rapid.Uint32(), func(n uint32) V { return values[spread(n, len(values))] }).Draw(t, label)
 }
+
+func spread(n uint32, over int) int { return int(n*2654435761>>8) % over }
 
 func (h *history) join(name string) {
 	labels := strings.Fields(pick(h.t, name, "worker kata=true", "worker", "worker kata=true infra", "worker kata=true kubernetes.io/arch=arm64"))
@@ -121,22 +127,26 @@ func (h *history) events() map[string]func() {
 		"the spec is edited":        h.editSpec,
 		"the KataConfig is deleted": h.DeleteConfig,
 		"a node is (de)selected":    toggle("kata=true"),
-		"a role is set by hand":     h.onHost(func(host *Host) { host.Label("kata-oc") }),
-		"a node joins":              func() { h.join(fmt.Sprintf("j%d", h.version)) },
-		"a node leaves":             h.onHost((*Host).Leave),
-		"a node is replaced":        h.onHost(func(host *Host) { host.Leave(); h.join(host.Name) }),
-		"a node reboots":            h.onHost((*Host).Reboot),
-		"a node dies or returns":    h.onHost(func(host *Host) { host.PowerOff(!host.dead) }),
-		"a node is (un)cordoned":    h.onHost(func(host *Host) { host.Cordon(!host.Node().Spec.Unschedulable) }),
-		"a host breaks or heals":    h.onHost(func(host *Host) { host.NoInitrd = !host.NoInitrd }),
-		"a probe stops or resumes":  h.onHost(func(host *Host) { host.ProbeDown = !host.ProbeDown }),
-		"a probe cannot tell":       h.onHost(func(host *Host) { host.Unreadable = !host.Unreadable }),
-		"a Kata pod is created":     func() { h.pods++; h.StartPod(fmt.Sprint("pod", h.pods), "kata", nil); h.schedule() },
-		"Kata pods end":             h.endKataPods,
-		"the workers get a config":  func() { h.AddConfig("worker") },
-		"the probes are deleted":    func() { Delete[*appsv1.DaemonSet](h.World, operands.ProbeName) },
-		"time passes":               func() { h.advance(pick(h.t, "time", time.Minute, 11*time.Minute, 61*time.Minute)) },
-		"the operator restarts":     h.Restart,
+		"the selection narrows": h.onHost(func(host *Host) {
+			host.Label("kata=-")
+			h.Apply("kataConfigPoolSelector: {matchLabels: {kata: 'true'}}, rollout: {removalDelay: 0s}")
+		}),
+		"a role is set by hand":    h.onHost(func(host *Host) { host.Label("kata-oc") }),
+		"a node joins":             func() { h.join(fmt.Sprintf("j%d", h.version)) },
+		"a node leaves":            h.onHost((*Host).Leave),
+		"a node is replaced":       h.onHost(func(host *Host) { host.Leave(); h.join(host.Name) }),
+		"a node reboots":           h.onHost((*Host).Reboot),
+		"a node dies or returns":   h.onHost(func(host *Host) { host.PowerOff(!host.dead) }),
+		"a node is (un)cordoned":   h.onHost(func(host *Host) { host.Cordon(!host.Node().Spec.Unschedulable) }),
+		"a host breaks or heals":   h.onHost(func(host *Host) { host.NoInitrd = !host.NoInitrd }),
+		"a probe stops or resumes": h.onHost(func(host *Host) { host.ProbeDown = !host.ProbeDown }),
+		"a probe cannot tell":      h.onHost(func(host *Host) { host.Unreadable = !host.Unreadable }),
+		"a Kata pod is created":    h.startKataPod,
+		"Kata pods end":            h.endKataPods,
+		"the workers get a config": func() { h.AddConfig("worker") },
+		"the probes are deleted":   func() { Delete[*appsv1.DaemonSet](h.World, operands.ProbeName) },
+		"time passes":              func() { h.advance(pick(h.t, "time", time.Minute, 11*time.Minute, 61*time.Minute)) },
+		"the operator restarts":    h.Restart,
 		"a pool is paused or resumed": func() {
 			if pool := get[*mcfgv1.MachineConfigPool](h.live, pick(h.t, "pool", "worker", katav1.PoolName)); pool != nil {
 				h.PausePool(pool.Name, !pool.Spec.Paused)
@@ -153,16 +163,23 @@ func (h *history) interleave() {
 	deliver := func(kind reflect.Type) func() { return func() { h.deliver(kind) } }
 	moves := []func(){
 		func() { h.Step() },
-		func() { h.Step(); h.Step(); h.Step(); h.Step() },
+		func() { h.Run(time.Minute) },
+		func() { h.Run(6 * time.Minute) },
 		func() { h.wake(controllers.CachedPass, 0); h.pass(controllers.CachedPass) },
 		func() { h.wake(controllers.FreshPass, 0); h.pass(controllers.FreshPass) },
 		h.Operate, h.render, h.assign, h.schedule, h.catchUp,
 		h.onHost((*Host).runDaemon), h.onHost((*Host).runPods),
 		deliver(nodeKind), deliver(reflect.TypeFor[*katav1.KataNode]()), deliver(reflect.TypeFor[*kataConfig]()), deliver(reflect.TypeFor[*corev1.Pod]()),
 	}
-	for _, move := range rapid.SliceOfN(rapid.IntRange(0, len(moves)-1), 0, 8).Draw(h.t, "moves") {
-		moves[move]()
+	for _, move := range rapid.SliceOfN(rapid.Uint32(), 0, 8).Draw(h.t, "moves") {
+		moves[spread(move, len(moves))]()
 	}
+}
+
+func (h *history) startKataPod() {
+	h.pods++
+	h.StartPod(fmt.Sprint("pod", h.pods), "kata", nil)
+	h.schedule()
 }
 
 func (h *history) endKataPods() {

@@ -12,9 +12,14 @@ import (
 	katav1 "github.com/katagate/katagate/api/v1"
 )
 
+// promise fails the test if it was not kept. Inside a pass that waits for the
+// pass to end, as the operator writes from other goroutines.
 func (w *World) promise(kept bool, broken string) {
-	if !kept {
-		w.t.Fatalf("%s\n%s", broken, w)
+	if !kept && w.broken == "" {
+		w.broken = broken + "\n" + w.String()
+	}
+	if w.broken != "" && !w.inPass {
+		w.t.Fatalf("%s", w.broken)
 	}
 }
 

@@ -27,7 +27,6 @@ const (
 type T interface {
 	Helper()
 	Fatalf(format string, args ...any)
-	Logf(format string, args ...any)
 }
 
 // World is the cluster and the operator.
@@ -48,8 +47,11 @@ type World struct {
 	// lagging is the nodes as the MCO's and the scheduler's caches have them.
 	lagging map[string]object
 	// due is the operator's work queue.
-	due   map[controllers.Request]time.Time
-	fault fault
+	due    map[controllers.Request]time.Time
+	fault  fault
+	inPass bool
+	// broken describes the first promise that was not kept.
+	broken string
 	// Writes counts the operator's writes, and Events holds their reasons by object.
 	Writes int
 	Events map[string][]string
@@ -108,7 +110,10 @@ func (w *World) pass(request controllers.Request) bool {
 		return false
 	}
 	delete(w.due, request)
+	w.inPass = true
 	result, err := w.Operator.Reconcile(context.Background(), request)
+	w.inPass = false
+	w.promise(true, "") // reports what the pass broke
 	switch {
 	case w.fault.crashed:
 		w.Restart()
