@@ -12,9 +12,11 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -32,6 +34,25 @@ type dashboardKeeper struct {
 	dashboard toolscache.SharedIndexInformer
 }
 
+// concernsDashboard leaves out a rollout's stream of changes, each of which would
+// cut short the back-off after a refusal.
+var concernsDashboard = []predicate.Predicate{predicate.Funcs{
+	CreateFunc: func(e event.CreateEvent) bool {
+		return is[*corev1.ConfigMap](e.Object) || is[*katav1.KataConfig](e.Object)
+	},
+	UpdateFunc: func(e event.UpdateEvent) bool {
+		return is[*corev1.ConfigMap](e.ObjectNew) || (is[*katav1.KataConfig](e.ObjectNew) && !e.ObjectNew.GetDeletionTimestamp().IsZero())
+	},
+	DeleteFunc: func(e event.DeleteEvent) bool {
+		return is[*corev1.ConfigMap](e.Object) || is[*katav1.KataConfig](e.Object) || is[*katav1.KataNode](e.Object)
+	},
+}}
+
+func is[Kind client.Object](object client.Object) bool {
+	_, ok := object.(Kind)
+	return ok
+}
+
 func (r *Reconciler) keepDashboard(mgr manager.Manager, live client.WithWatch, cache *observe.Cache) error {
 	keeper := dashboardKeeper{Reconciler: r, dashboard: observe.DashboardInformer(live)}
 	c, err := controller.NewTyped("dashboard", mgr, controller.TypedOptions[string]{
@@ -42,15 +63,9 @@ func (r *Reconciler) keepDashboard(mgr manager.Manager, live client.WithWatch, c
 	if err != nil {
 		return err
 	}
-	onChange := handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []string {
-		switch object.(type) {
-		case *corev1.ConfigMap, *katav1.KataConfig, *katav1.KataNode:
-			return []string{operands.DashboardName}
-		}
-		return nil
-	})
+	onChange := handler.TypedEnqueueRequestsFromMapFunc(func(context.Context, client.Object) []string { return []string{operands.DashboardName} })
 	for _, informer := range append([]toolscache.SharedIndexInformer{keeper.dashboard}, cache.Informers...) {
-		if err := c.Watch(&source.TypedInformer[client.Object, string]{Informer: informer, Handler: onChange}); err != nil {
+		if err := c.Watch(&source.TypedInformer[client.Object, string]{Informer: informer, Handler: onChange, Predicates: concernsDashboard}); err != nil {
 			return err
 		}
 	}
