@@ -131,11 +131,16 @@ func (h *history) events() map[string]func() {
 			host.Label("kata=-")
 			h.Apply("kataConfigPoolSelector: {matchLabels: {kata: 'true'}}, rollout: {removalDelay: 0s}")
 		}),
-		"a role is set by hand":    h.onHost(func(host *Host) { host.Label("kata-oc") }),
-		"a node joins":             func() { h.join(fmt.Sprintf("j%d", h.version)) },
-		"a node leaves":            h.onHost((*Host).Leave),
-		"a node is replaced":       h.onHost(func(host *Host) { host.Leave(); h.join(host.Name) }),
-		"a node reboots":           h.onHost((*Host).Reboot),
+		"a role is set by hand": h.onHost(func(host *Host) { host.Label("kata-oc") }),
+		"a node joins":          func() { h.join(fmt.Sprintf("j%d", h.version)) },
+		"a node leaves":         h.onHost((*Host).Leave),
+		"a node is replaced":    h.onHost(func(host *Host) { host.Leave(); h.join(host.Name) }),
+		"a node reboots":        h.onHost((*Host).Reboot),
+		"a node reboots unnoticed": h.onHost(func(host *Host) {
+			if !host.down {
+				host.boot() // too fast for the node or its pods to turn unready
+			}
+		}),
 		"a node dies or returns":   h.onHost(func(host *Host) { host.PowerOff(!host.dead) }),
 		"a node is (un)cordoned":   h.onHost(func(host *Host) { host.Cordon(!host.Node().Spec.Unschedulable) }),
 		"a host breaks or heals":   h.onHost(func(host *Host) { host.NoInitrd = !host.NoInitrd }),

@@ -31,8 +31,8 @@ type Host struct {
 	down, dead bool
 	// bootedInto is the config of an update that the daemon has yet to mark done.
 	bootedInto string
-	// passedOn, failedOn and roleGivenOn are boot IDs, for the checks of the promises.
-	passedOn, failedOn, roleGivenOn string
+	// failedOn and roleGivenOn are boot IDs, for the checks of the promises.
+	failedOn, roleGivenOn string
 	// guarded is set once the operator has un-enrolled the node as free of Kata pods.
 	guarded bool
 }

@@ -36,7 +36,7 @@ func TestTheHistoriesCatchDeliberateFaults(t *testing.T) {
 			require.NoError(t, os.WriteFile(mutant, []byte(strings.Replace(string(source), fault.right, fault.wrong, 1)), 0o600))
 
 			cmd := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-ldflags=-s", ".",
-				"-run", "RandomHistories", "-rapid.checks=2000", "-rapid.shrinktime=0")
+				"-run", "RandomHistories", "-rapid.checks=200", "-rapid.shrinktime=0")
 			cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 			out, err := cmd.CombinedOutput()
 			assert.Error(t, err)

@@ -108,7 +108,7 @@ func (h *Host) report() bool {
 	switch {
 	case h.Unreadable:
 	case h.runsKata():
-		h.passedOn = h.bootID
+		h.w.passed[h.bootID] = true
 	default:
 		h.failedOn = h.bootID
 	}

@@ -32,6 +32,7 @@ func (w *World) checkWrite(before, after object) {
 	case *katav1.KataNode:
 		record := after.Status
 		w.promise(before == nil || (record.Phase != "" && record.Reason != "" && record.Message != ""), "P7: no reason for "+after.Name)
+		w.promise(record.ProvenBootID == "" || w.passed[record.ProvenBootID] || w.ignoresChecks(), "P1: "+after.Name+" counts as proven with no passing report on that boot")
 	case nil:
 		if _, isPool := before.(*mcfgv1.MachineConfigPool); isPool {
 			for _, host := range w.Hosts() {
@@ -78,9 +79,10 @@ func (w *World) configsSeen() []*katav1.KataConfig {
 	return slices.DeleteFunc([]*katav1.KataConfig{w.Config(), get[*kataConfig](w.cached, ConfigName)}, func(c *katav1.KataConfig) bool { return c == nil })
 }
 
+func (w *World) ignoresChecks() bool { return len(w.configsSeen()[0].Spec.Probe.IgnoreChecks) > 0 }
+
 func (w *World) checkRoleGiven(host *Host) {
-	ignores := len(w.configsSeen()[0].Spec.Probe.IgnoreChecks) > 0
-	w.promise(host.passedOn == host.bootID || ignores, "P1: "+host.Name+" gets the role with no passing report on this boot")
+	w.promise(w.passed[host.bootID] || w.ignoresChecks(), "P1: "+host.Name+" gets the role with no passing report on this boot")
 	w.promise(!host.down && host.Record().ProvenBootID == host.bootID, "P1: "+host.Name+" gets the role before its proof is stored")
 	w.promise(!host.Record().Phase.Leaving(), "P1: "+host.Name+" gets the role on its way out")
 	host.roleGivenOn = host.bootID

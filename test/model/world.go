@@ -44,6 +44,8 @@ type World struct {
 	live, cached store
 	version      int
 	hosts        map[string]*Host
+	// passed holds the boots on which a probe has reported a pass.
+	passed map[string]bool
 	// lagging is the nodes as the MCO's and the scheduler's caches have them.
 	lagging map[string]object
 	// due is the operator's work queue.
@@ -74,6 +76,7 @@ func NewKubernetes(t T) *World {
 		live:   store{},
 		cached: store{},
 		hosts:  map[string]*Host{},
+		passed: map[string]bool{},
 		due:    map[controllers.Request]time.Time{},
 		Events: map[string][]string{},
 	}
