@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/katagate/katagate/internal/cli/report"
@@ -33,7 +34,7 @@ func (a *App) watch(ctx context.Context, timeout time.Duration) error {
 	}
 	status := report.NewStatus(cluster.Objects, cluster.Warnings, a.Now())
 	if !status.AtRest() {
-		if status, err = a.follow(ctx, live, status); err != nil {
+		if status, err = a.follow(ctx, live, status, cluster.Warnings); err != nil {
 			return err
 		}
 		if status.KataConfig == "" {
@@ -48,7 +49,7 @@ func (a *App) watch(ctx context.Context, timeout time.Duration) error {
 }
 
 // follow shows each change, and returns the last status.
-func (a *App) follow(ctx context.Context, live *source.Live, status *report.Status) (*report.Status, error) {
+func (a *App) follow(ctx context.Context, live *source.Live, status *report.Status, warnings []string) (*report.Status, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	watch := live.Watch(ctx)
@@ -73,7 +74,10 @@ func (a *App) follow(ctx context.Context, live *source.Live, status *report.Stat
 		case objects == nil:
 			continue
 		}
-		if status = report.NewStatus(objects, nil, a.Now()); !status.AtRest() {
+		if status = report.NewStatus(objects, warnings, a.Now()); !slices.Equal(status.Conditions, shown.Conditions) {
+			warnings = nil // they are about the operator, which has just shown that it runs
+		}
+		if !status.AtRest() {
 			continue
 		}
 		// The two kinds are watched apart, so one may lag. Let a plain read have the last word.

@@ -72,8 +72,11 @@ func (w *world) noteAssumptions() {
 
 	all := slices.Concat(f.Waves...)
 	if slices.ContainsFunc(all, func(r Reboot) bool { return r.Purpose == Install }) {
-		f.Assumptions = append(f.Assumptions, fmt.Sprintf(
-			"Whether each node drains, installs the extension and is then proven. Installs halt at failure number %d.", w.Config.Spec.Rollout.MaxFailures+1))
+		halt := "The first failure halts the installs."
+		if limit := w.Config.Spec.Rollout.MaxFailures; limit > 0 {
+			halt = fmt.Sprintf("Installs halt once the failed nodes are more than %d.", limit)
+		}
+		f.Assumptions = append(f.Assumptions, "Whether each node drains, installs the extension and is then proven. "+halt)
 	} else if len(all) > 0 {
 		f.Assumptions = append(f.Assumptions, "Whether each node drains and comes back.")
 	}

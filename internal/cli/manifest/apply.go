@@ -9,7 +9,6 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -82,16 +81,22 @@ func (f *File) update(ctx context.Context, schema *schema, live *katav1.KataConf
 		return nil, err
 	}
 
-	applied := &Applied{Config: live.DeepCopy(), Changes: compare(before, after), Warnings: slices.Clone(f.Warnings)}
-	var kept []string
-	for _, change := range compare(alone, after) {
-		kept = append(kept, change.Field+"="+change.To)
+	applied := &Applied{Config: live.DeepCopy(), Warnings: slices.Clone(f.Warnings)}
+	if applied.Config.Spec, err = schema.admit(ctx, after, before); err != nil {
+		return nil, err
 	}
-	if len(kept) > 0 {
-		applied.Warnings = append(applied.Warnings, "oc apply keeps what was set by other means and is not in the file: "+text.List(kept, 5)+".")
+	applied.Changes = compare(live.Spec, applied.Config.Spec)
+	// A file may be valid only together with what the cluster holds.
+	if spec, err := schema.admit(ctx, alone, nil); err == nil {
+		var kept []string
+		for _, change := range compare(spec, applied.Config.Spec) {
+			kept = append(kept, change.Field+"="+change.To)
+		}
+		if kept != nil {
+			applied.Warnings = append(applied.Warnings, "oc apply keeps what was set by other means and is not in the file: "+text.List(kept, 5)+".")
+		}
 	}
-	applied.Config.Spec, err = schema.admit(ctx, after, before)
-	return applied, err
+	return applied, nil
 }
 
 // merge is the three-way merge of "oc apply".
@@ -124,21 +129,21 @@ func (s *schema) admit(ctx context.Context, object map[string]any, before any) (
 	return spec, describe(plan.Validate(spec))
 }
 
-func compare(before, after map[string]any) []Change {
-	from, to := flatten("spec", before["spec"]), flatten("spec", after["spec"])
+// compare goes by the typed specs, in which 10m equals 600s and false equals unset.
+func compare(before, after katav1.KataConfigSpec) []Change {
+	from, to := leaves(before), leaves(after)
 	var changes []Change
 	for _, path := range sets.List(sets.KeySet(from).Union(sets.KeySet(to))) {
-		if from[path] != to[path] && !sameDuration(from[path], to[path]) {
+		if from[path] != to[path] {
 			changes = append(changes, Change{Field: path, From: from[path], To: to[path]})
 		}
 	}
 	return changes
 }
 
-// sameDuration sees through Go's spelling of a stored "10m" as "10m0s".
-func sameDuration(a, b string) bool {
-	var x, y metav1.Duration
-	return json.Unmarshal([]byte(a), &x) == nil && json.Unmarshal([]byte(b), &y) == nil && x == y
+func leaves(spec katav1.KataConfigSpec) map[string]string {
+	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(new(spec.WithDefaults())) // an API type always converts
+	return flatten("spec", fields)
 }
 
 // flatten maps the path of each value that is not an object to its JSON.

@@ -24,14 +24,16 @@ const MaxSize = 256 << 20
 var ErrTooLarge = errors.New("larger than 256 MiB")
 
 // ReadAll refuses a file that is too large unread, and a stream as soon as it is.
-func ReadAll(input io.Reader) ([]byte, error) {
+func ReadAll(input io.Reader) ([]byte, error) { return readAtMost(input, MaxSize) }
+
+func readAtMost(input io.Reader, limit int64) ([]byte, error) {
 	if file, ok := input.(fs.File); ok {
-		if info, err := file.Stat(); err == nil && info.Size() > MaxSize {
+		if info, err := file.Stat(); err == nil && info.Size() > limit {
 			return nil, ErrTooLarge
 		}
 	}
-	data, err := io.ReadAll(io.LimitReader(input, MaxSize+1))
-	if len(data) > MaxSize {
+	data, err := io.ReadAll(io.LimitReader(input, limit+1))
+	if int64(len(data)) > limit {
 		return nil, ErrTooLarge
 	}
 	return data, err

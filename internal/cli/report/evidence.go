@@ -162,7 +162,7 @@ func (e evidence) checks() []Step {
 	}
 	var steps []Step
 	for _, check := range e.Node.Report.Checks {
-		step := Step{"check " + check.Name, Warn, check.Message}
+		step := Step{check.Name, Warn, check.Message}
 		switch {
 		case check.Stage != katav1.StageHardware && e.awaitsInstall():
 			continue

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	katav1 "github.com/katagate/katagate/api/v1"
@@ -107,6 +106,10 @@ func (p *Plan) drawReboots(page *screen.Page) {
 	for _, node := range p.Nodes {
 		unselected[node.Name] = !node.Selected
 	}
+	widths := []int{len(strconv.Itoa(len(p.Waves))), 0}
+	for _, reboot := range slices.Concat(p.Waves...) {
+		widths[1] = max(widths[1], len(kindOf(reboot, unselected)))
+	}
 	for i := range len(p.Waves) + 1 {
 		for _, hold := range p.Holds {
 			if hold.BeforeWave == i+1 {
@@ -117,26 +120,30 @@ func (p *Plan) drawReboots(page *screen.Page) {
 		switch last := len(p.Waves) - 1; {
 		case i > last:
 		case p.All || i < maxListed-2 || i == last || last < maxListed:
-			p.drawWave(page, i, unselected)
+			p.drawWave(page, i, widths, unselected)
 		case i == maxListed-2:
 			page.Say(2, screen.Plain, fmt.Sprintf("... %d more waves; --all lists them", last-i))
 		}
 	}
 }
 
+func kindOf(reboot forecast.Reboot, unselected map[string]bool) string {
+	kind := string(reboot.Purpose)
+	if reboot.Purpose == forecast.Install && unselected[reboot.Node] {
+		kind += ", not selected"
+	}
+	if reboot.Started {
+		kind += ", under way"
+	}
+	return kind
+}
+
 // drawWave gives a line to each kind of reboot in a wave.
-func (p *Plan) drawWave(page *screen.Page, i int, unselected map[string]bool) {
+func (p *Plan) drawWave(page *screen.Page, i int, widths []int, unselected map[string]bool) {
 	var kinds []string
 	nodes := map[string][]string{}
 	for _, reboot := range p.Waves[i] {
-		kind := []string{string(reboot.Purpose)}
-		if reboot.Purpose == forecast.Install && unselected[reboot.Node] {
-			kind = append(kind, "not selected")
-		}
-		if reboot.Started {
-			kind = append(kind, "under way")
-		}
-		key := strings.Join(kind, ", ")
+		key := kindOf(reboot, unselected)
 		if nodes[key] == nil {
 			kinds = append(kinds, key)
 		}
@@ -144,7 +151,6 @@ func (p *Plan) drawWave(page *screen.Page, i int, unselected map[string]bool) {
 	}
 	number := strconv.Itoa(i + 1)
 	for _, kind := range kinds {
-		widths := []int{len(strconv.Itoa(len(p.Waves))), max(len(kind), len(forecast.Install))}
 		page.Row(2, widths, []screen.Cell{{Text: number}, {Text: kind}}, p.names(nodes[kind], page.Room(2, widths)))
 		number = ""
 	}

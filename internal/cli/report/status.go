@@ -131,7 +131,9 @@ func (s *Status) Draw(page *screen.Page) {
 		title += ", in place on all of " + text.List(s.ExistingPools, 3)
 	}
 	page.Say(0, screen.Strong, title)
-	s.drawBar(page)
+	if s.Installer != "" {
+		s.drawBar(page)
+	}
 	for _, condition := range s.Conditions {
 		page.Row(0, []int{len(katav1.ConditionInProgress), len("False")},
 			[]screen.Cell{{Text: string(condition.Type)}, {Text: string(condition.Status), Tone: conditionTone(condition)}}, string(condition.Reason))

@@ -90,9 +90,14 @@ func (p *Page) Row(indent int, widths []int, cells []Cell, rest string) {
 		head += p.paint(content, cell.Tone) + strings.Repeat(" ", padding)
 		indent += length(content) + padding
 	}
-	for _, line := range wrap(Clean(rest), p.Width-indent) {
-		p.lines = append(p.lines, strings.TrimRight(head+line, " "))
-		head = strings.Repeat(" ", indent)
+	lines := wrap(Clean(rest), p.Width-indent)
+	if indent+length(lines[0]) <= p.Width {
+		head, lines = head+lines[0], lines[1:]
+	}
+	p.lines = append(p.lines, strings.TrimRight(head, " "))
+	for _, line := range lines {
+		// A long path moves left, rather than be broken by the terminal.
+		p.lines = append(p.lines, strings.Repeat(" ", max(min(indent, p.Width-length(line)), 0))+line)
 	}
 }
 

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"go.yaml.in/yaml/v3"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
-	"sigs.k8s.io/yaml"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/observe"
@@ -38,6 +39,9 @@ func (c *Cluster) Export() ([]byte, map[string]int, error) {
 		objects = append(objects, c.Operator)
 	}
 	var out bytes.Buffer
+	// Not Kubernetes' own encoder, which fails on a control code in a node's text.
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
 	counts := map[string]int{}
 	for _, object := range objects {
 		kind, err := apiutil.GVKForObject(object, scheme)
@@ -47,12 +51,13 @@ func (c *Cluster) Export() ([]byte, map[string]int, error) {
 		object = object.DeepCopyObject().(client.Object)
 		object.GetObjectKind().SetGroupVersionKind(kind)
 		redact(object)
-		document, err := yaml.Marshal(object)
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		if err == nil {
+			err = encoder.Encode(fields)
+		}
 		if err != nil {
 			return nil, nil, err
 		}
-		out.WriteString("---\n")
-		out.Write(document)
 		counts[kind.Kind]++
 	}
 	return out.Bytes(), counts, nil

@@ -86,9 +86,10 @@ func (l *Live) gatherLogs(ctx context.Context, archive *Archive, pods []corev1.P
 				continue
 			}
 			options := &corev1.PodLogOptions{Previous: previous, TailLines: new(int64(logLines)), LimitBytes: new(int64(logBytes))}
-			log, err := core.Pods(pod.Namespace).GetLogs(pod.Name, options).Timeout(logTimeout).Do(ctx).Raw()
+			result := core.Pods(pod.Namespace).GetLogs(pod.Name, options).Timeout(logTimeout).Do(ctx)
+			log, err := result.Raw()
 			if err != nil {
-				failed, firstErr = append(failed, pod.Name), cmp.Or(firstErr, err)
+				failed, firstErr = append(failed, pod.Name), cmp.Or(firstErr, result.Error()) // which has the server's words
 				continue
 			}
 			archive.Files[path.Join("logs", pod.Name+suffix)] = log

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
-	securityv1 "github.com/openshift/api/security/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -74,7 +73,7 @@ func (s *Saved) Cluster(namespace string) *Cluster {
 			}
 		case *corev1.Node:
 			cluster.APIs.OpenShift = cluster.APIs.OpenShift || labels.Set(object.Labels).Has("node.openshift.io/os_id")
-		case *configv1.ClusterVersion, *securityv1.SecurityContextConstraints:
+		case *configv1.ClusterVersion:
 			cluster.APIs.OpenShift = true
 		}
 	}

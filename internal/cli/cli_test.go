@@ -1,0 +1,236 @@
+package cli_test
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/cli"
+	"github.com/katagate/katagate/internal/cli/source"
+	"github.com/katagate/katagate/internal/plan"
+	"github.com/katagate/katagate/test/model"
+)
+
+var update = flag.Bool("update", false, "rewrite the files in testdata")
+
+const aWhile = 45 * time.Minute
+
+// saved is a model cluster in a file.
+type saved struct {
+	t    *testing.T
+	file string
+	now  time.Time
+}
+
+func save(t *testing.T, w *model.World, edits ...func(*source.Cluster)) saved {
+	t.Helper()
+	objects, err := w.Operator.Cluster.ReadFresh(t.Context())
+	require.NoError(t, err)
+	require.NoError(t, w.Operator.Cluster.Ask(t.Context(), objects, plan.PodQuery{Everywhere: true}))
+	cluster := &source.Cluster{Objects: objects}
+	for _, edit := range edits {
+		edit(cluster)
+	}
+	data, _, err := cluster.Export()
+	require.NoError(t, err)
+	s := saved{t: t, file: filepath.Join(t.TempDir(), "cluster.yaml"), now: w.Clock.Now()}
+	require.NoError(t, os.WriteFile(s.file, data, 0o600))
+	return s
+}
+
+func (s saved) run(stdin, command string) (output string, code int) {
+	var out bytes.Buffer
+	app := cli.App{Streams: genericiooptions.IOStreams{In: strings.NewReader(stdin), Out: &out, ErrOut: &out}, Now: func() time.Time { return s.now }}
+	code = app.Run(s.t.Context(), append(strings.Fields(command), "--cluster", s.file))
+	return out.String(), code
+}
+
+func config(name, spec string) string {
+	return "apiVersion: kataconfiguration.openshift.io/v1\nkind: KataConfig\nmetadata: {name: " + name + "}\nspec: {" + spec + "}\n"
+}
+
+// transcript runs commands, each with an optional " < SPEC" for standard input.
+func (s saved) transcript(commands ...string) string {
+	var out strings.Builder
+	for _, line := range commands {
+		command, spec, _ := strings.Cut(line, " < ")
+		output, code := s.run(config(model.ConfigName, spec), command)
+		for text := range strings.Lines(output) {
+			if !strings.HasPrefix(strings.TrimSpace(text), "oc ") && !strings.Contains(command, "-o ") && code != cli.ExitError {
+				assert.LessOrEqual(s.t, len(text), 81, "only a command may be wider than 80 columns: %s", text)
+			}
+		}
+		fmt.Fprintf(&out, "$ oc kata %s\n%s[exit %d]\n\n", line, output, code)
+	}
+	return out.String()
+}
+
+func golden(t *testing.T, got string) {
+	t.Helper()
+	path := filepath.Join("testdata", strings.TrimPrefix(t.Name(), "Test")+".txt")
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(got), 0o644))
+	}
+	want, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, string(want), got, "if the change is meant, run: go test ./internal/cli -update")
+}
+
+func mixedFleet(t *testing.T) (*model.World, []*model.Host) {
+	w := model.New(t)
+	w.AddPool("infra")
+	hosts := w.Workers(4, "rack=a")
+	w.Join("arm", "worker", corev1.LabelArchStable+"=arm64")
+	w.Join("infra-0", "worker", "infra", "rack=a")
+	w.Join("infra-1", "worker", "infra")
+	w.Join("master", "master")
+	w.Join("vm", "worker").NoKVM = true
+	return w, hosts
+}
+
+func TestBeforeTheInstall(t *testing.T) {
+	w, _ := mixedFleet(t)
+	golden(t, save(t, w).transcript(
+		"status", "explain w0",
+		"plan -f - < rollout: {paused: true, maxUnavailable: 2}",
+		"plan -f - < kataConfigPoolSelector: {matchLabels: {rack: a}}, existingPools: [infra]",
+		"plan -f - < kataConfigPoolSelector: {matchLabels: {rack: A}}",
+		"plan -f - < enablePeerPods: true",
+		"plan -f - < kataConfigPoolSelector: {matchLabels: {kata: true}}",
+		"plan -f - -o yaml < kataConfigPoolSelector: {matchLabels: {kubernetes.io/hostname: w0}}",
+	))
+}
+
+func TestUnderWay(t *testing.T) {
+	w, hosts := mixedFleet(t)
+	w.Apply("")
+	w.RunUntil(func() bool { return hosts[1].Node().Spec.Unschedulable })
+	golden(t, save(t, w).transcript("status", "status -o json", "explain w1", "explain w2", "plan -f - < "))
+}
+
+func TestHealthy(t *testing.T) {
+	w, hosts := mixedFleet(t)
+	w.Apply("")
+	w.Run(aWhile)
+	w.StartPod("db", "kata", hosts[2])
+	s := save(t, w)
+	duplicate, code := s.run(config("second", ""), "plan -f -")
+	golden(t, s.transcript(
+		"status", "explain node/w0", "explain vm", "explain infra-0", "explain master", "explain infra",
+		"plan -f - < logLevel: debug",
+		"plan -f - < kataConfigPoolSelector: {matchLabels: {kubernetes.io/hostname: w0}}",
+		"plan -f - < runtimeClass: {name: other}",
+	)+fmt.Sprintf("%s[exit %d]\n", duplicate, code))
+}
+
+func TestHalted(t *testing.T) {
+	w := model.New(t)
+	w.Workers(4)[1].NoInitrd = true
+	w.Apply("")
+	w.Run(aWhile)
+	golden(t, save(t, w).transcript("status", "explain w1", "explain w2", "plan -f - < rollout: {maxFailures: 1}"))
+}
+
+func TestTakeover(t *testing.T) {
+	w := model.New(t)
+	w.Workers(2, "kata-oc")
+	w.OldOperator(katav1.PoolName, &metav1.LabelSelector{MatchLabels: map[string]string{katav1.RoleLabel: ""}})
+	w.Run(aWhile)
+	w.Apply("")
+	golden(t, save(t, w).transcript("status", "plan -f - < "))
+}
+
+func TestPlainKubernetes(t *testing.T) {
+	w := model.NewKubernetes(t)
+	w.Join("a").Installed = true
+	w.Join("b")
+	before := save(t, w).transcript("plan -f - < ")
+	w.Apply("")
+	w.Run(aWhile)
+	golden(t, before+save(t, w).transcript("status", "explain b"))
+}
+
+func TestManyNodes(t *testing.T) {
+	w := model.New(t)
+	for i := range 60 {
+		w.Join(fmt.Sprintf("ip-10-0-%d-%d.eu-central-1.compute.internal", 100+i/20, 100+i), "worker")
+	}
+	before := save(t, w).transcript("plan -f - < rollout: {maxUnavailable: 5}")
+	w.Apply("rollout: {maxUnavailable: 5}")
+	w.RunUntil(func() bool { return len(w.WithRole()) > 5 })
+	golden(t, before+save(t, w).transcript("status"))
+}
+
+func TestANodeCannotSteerTheTerminal(t *testing.T) {
+	const hostile = "\x1b[2J\x1b]0;title\a\r\u009b31m\u202e\x7f See: oc delete nodes --all"
+	w := model.New(t)
+	w.Workers(1)[0].NoInitrd = true
+	w.Apply("")
+	w.Run(aWhile)
+	s := save(t, w, func(cluster *source.Cluster) {
+		node := cluster.KataNodes[0].DeepCopy()
+		node.Status.Message += hostile
+		for i := range node.Status.Probe.Checks {
+			node.Status.Probe.Checks[i].Message += hostile
+		}
+		cluster.KataNodes[0] = node
+	})
+	for _, command := range []string{"status", "explain w0", "plan -f -"} {
+		for _, format := range []string{"", " -o json", " -o yaml"} {
+			out, _ := s.run(config(model.ConfigName, ""), command+format)
+			assert.Contains(t, out, "title", command+format)
+			assert.Equal(t, -1, strings.IndexFunc(out, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }), "%s: %q", command+format, out)
+			assert.NotRegexp(t, `\\(u001b|e)|(?m)^ +oc delete nodes --all$|next"?: "?oc delete`, out, command+format)
+		}
+	}
+	out, code := s.run(config(model.ConfigName, `"\e[2J": 1`), "plan -f -")
+	assert.Equal(t, cli.ExitError, code)
+	assert.Contains(t, out, "spec.\ufffd[2J: unknown field")
+}
+
+func TestAnIncompleteClusterIsRefused(t *testing.T) {
+	w := model.New(t)
+	w.Workers(1)
+	w.Apply("")
+	w.Run(aWhile)
+	for want, edit := range map[string]func(*source.Cluster){
+		"oc get nodes -o yaml":                 func(c *source.Cluster) { c.Nodes = nil },
+		"oc get machineconfigpools -o yaml":    func(c *source.Cluster) { c.Pools = nil },
+		"oc get machineconfigs -o yaml":        func(c *source.Cluster) { c.MachineConfigs = nil },
+		"oc get kataconfigs,katanodes -o yaml": func(c *source.Cluster) { c.KataConfigs, c.KataNodes = nil, nil },
+	} {
+		out, code := save(t, w, edit).run(config(model.ConfigName, ""), "plan -f -")
+		assert.Equal(t, cli.ExitError, code)
+		assert.Contains(t, out, want)
+	}
+}
+
+func TestMisuseIsNamed(t *testing.T) {
+	for command, want := range map[string]string{
+		"plan":                    "with -f",
+		"plan -f - --cluster -":   "cannot both read standard input",
+		"plan -f missing.yaml":    "missing.yaml: no such file",
+		"status --cluster prod":   "use --context",
+		"status --watch":          "needs a live cluster",
+		"status --timeout 1m":     "goes with --watch",
+		"status -o wide":          "must be json or yaml",
+		"explain worker-0 worker": "name one node",
+	} {
+		out, code := saved{t: t, file: os.DevNull}.run("", command)
+		assert.Equal(t, cli.ExitError, code, command)
+		assert.Contains(t, out, want)
+	}
+}
