@@ -69,6 +69,13 @@ func (w *world) noteAssumptions() {
 		"To find out, apply with spec.rollout.paused: true and plan again.")
 	assume(w.assumedProven, "Whether the runtime works on %s. A node has the role only if its probe passes.")
 	assume(w.assumedUpdated, "When the MCO finishes its other update of %s. Those reboots are not listed.")
+	stalled := sets.New[string]()
+	for _, n := range w.start.Nodes {
+		if n.Machine.Updating() && n.Record != nil && n.Record.Reason == katav1.ReasonStalled {
+			stalled.Insert(n.Name)
+		}
+	}
+	assume(stalled, "Whether the update of %s ever ends. It is stalled now; see: oc kata status")
 
 	all := slices.Concat(f.Waves...)
 	if slices.ContainsFunc(all, func(r Reboot) bool { return r.Purpose == Install }) {

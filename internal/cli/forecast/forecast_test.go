@@ -185,6 +185,14 @@ func TestAHeldLogLevelIsShownToo(t *testing.T) {
 	assert.Equal(t, [][]Reboot{{{Node: "w0", Purpose: Reconfigure, Pool: "kata-oc"}}, {{Node: "w1", Purpose: Reconfigure, Pool: "kata-oc"}}}, f.Waves)
 }
 
+func TestAStalledUpdateIsNotTakenForGranted(t *testing.T) {
+	w := model.New(t)
+	w.Workers(2)[0].DrainHangs = true
+	w.Apply("")
+	w.Run(2 * time.Hour)
+	assert.Contains(t, forecastOf(t, w).Assumptions[0], "update of w0 ever ends")
+}
+
 func TestSkippingAheadChangesNothing(t *testing.T) {
 	w := model.New(t)
 	w.Workers(11, "rack=a")

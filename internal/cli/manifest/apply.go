@@ -44,8 +44,16 @@ func (f *File) Apply(ctx context.Context, existing []*katav1.KataConfig) (*Appli
 	if err != nil {
 		return nil, err
 	}
+	// oc encodes the object again to send it, which turns 2.0 into 2.
+	written := &unstructured.Unstructured{}
+	sent, err := f.object.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	if err := written.UnmarshalJSON(sent); err != nil {
+		return nil, err
+	}
 	// The API server ignores both, so a saved object may be applied again.
-	written := f.object.DeepCopy()
 	unstructured.RemoveNestedField(written.Object, "status")
 	unstructured.RemoveNestedField(written.Object, "metadata", "namespace")
 

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -38,7 +39,7 @@ func Parse(data []byte) (*File, error) {
 		if object.GetKind() == kataConfigKind.Kind {
 			configs, names = append(configs, object), append(names, object.GetName())
 		} else {
-			others = append(others, object.GetKind()+" "+object.GetName())
+			others = append(others, fmt.Sprintf("%s of kind %q", cmp.Or(object.GetName(), "one"), object.GetKind()))
 		}
 	}
 	switch {

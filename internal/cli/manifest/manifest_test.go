@@ -48,8 +48,9 @@ var readable = map[string]struct{ content, selector, warning string }{
 	"CRLF":              {strings.ReplaceAll("---\n"+rackA, "\n", "\r\n"), "rack=a", ""},
 	"a byte-order mark": {"\ufeff" + jsonA, "rack=a", ""},
 	"UTF-16":            {utf16(rackA), "rack=a", ""},
-	"several documents": {"# all of it\n---\n" + other + "\n---\n" + rackA + "---\n", "rack=a", "other objects: Namespace apps"},
+	"several documents": {"# all of it\n---\n" + other + "\n---\n" + rackA + "---\n", "rack=a", `other objects: apps of kind "Namespace"`},
 	"a saved list":      {`{"apiVersion": "v1", "kind": "List", "items": [` + jsonA[:len(jsonA)-1] + `, "status": {"installationStatus": {}}}]}`, "rack=a", ""},
+	"2.0 in JSON":       {jsonHead + `, "spec": {"rollout": {"maxUnavailable": 2.0}}}`, "<none>", ""},
 	"a repeated key":    {rackA + "      rack: b\n", "rack=b", "Line 9 repeats the key rack of line 8"},
 	"a repeated object": {rackA + "  kataConfigPoolSelector: {matchLabels: {row: b}}\n", "row=b", "Line 9 repeats the key kataConfigPoolSelector of line 6"},
 	"a repeat in JSON":  {other + strings.Replace(jsonA, `"a"`, `"a", "rack": "b"`, 1), "rack=b", `duplicate field "spec.kataConfigPoolSelector.matchLabels.rack"`},
@@ -73,7 +74,7 @@ func TestReadsFilesAsPeopleWriteThem(t *testing.T) {
 
 var refused = map[string]struct{ content, err string }{
 	"nothing":            {"# later\n", "it is empty"},
-	"another kind":       {other, "no KataConfig, only Namespace apps"},
+	"another kind":       {other, `no KataConfig, only apps of kind "Namespace"`},
 	"two":                {rackA + "---\n" + head, "2 KataConfigs"},
 	"no kind":            {"spec: {}\n", "needs apiVersion and kind"},
 	"another version":    {strings.Replace(head, "/v1", "/v1alpha1", 1), "must be kataconfiguration.openshift.io/v1"},
