@@ -12,7 +12,8 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/cache"
-	"k8s.io/client-go/kubernetes"
+	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 )
 
 const (
@@ -27,14 +28,15 @@ const (
 // has such a filter, but it links k8s.io/apiserver and CEL, which every probe
 // would then carry in memory.
 type guard struct {
-	reviews kubernetes.Interface
+	tokens  authenticationclient.TokenReviewInterface
+	access  authorizationclient.SubjectAccessReviewInterface
 	log     logr.Logger
 	next    http.Handler
 	allowed *cache.Expiring
 }
 
-func newGuard(reviews kubernetes.Interface, log logr.Logger, next http.Handler) *guard {
-	return &guard{reviews: reviews, log: log, next: next, allowed: cache.NewExpiring()}
+func newGuard(tokens authenticationclient.TokenReviewInterface, access authorizationclient.SubjectAccessReviewInterface, log logr.Logger, next http.Handler) *guard {
+	return &guard{tokens: tokens, access: access, log: log, next: next, allowed: cache.NewExpiring()}
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -72,8 +74,7 @@ func (g *guard) judge(r *http.Request) (status int) {
 }
 
 func (g *guard) review(ctx context.Context, token string) (status int, err error) {
-	who, err := g.reviews.AuthenticationV1().TokenReviews().Create(ctx,
-		&authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
+	who, err := g.tokens.Create(ctx, &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	if err != nil || !who.Status.Authenticated {
 		return http.StatusUnauthorized, err
 	}
@@ -87,8 +88,7 @@ func (g *guard) review(ctx context.Context, token string) (status int, err error
 	for key, values := range user.Extra {
 		question.Extra[key] = authorizationv1.ExtraValue(values)
 	}
-	may, err := g.reviews.AuthorizationV1().SubjectAccessReviews().Create(ctx,
-		&authorizationv1.SubjectAccessReview{Spec: question}, metav1.CreateOptions{})
+	may, err := g.access.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: question}, metav1.CreateOptions{})
 	if err != nil || !may.Status.Allowed {
 		return http.StatusForbidden, err
 	}

@@ -37,7 +37,7 @@ func TestTheGuardAsksAgainAndFailsClosed(t *testing.T) {
 		return true, review, outage
 	})
 	clock := clocktesting.NewFakeClock(time.Now())
-	g := newGuard(api, logr.Discard(), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }))
+	g := newGuard(api.AuthenticationV1().TokenReviews(), api.AuthorizationV1().SubjectAccessReviews(), logr.Discard(), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }))
 	g.allowed = cache.NewExpiringWithClock(clock)
 	scrape := func(authorization string) int {
 		request, response := httptest.NewRequest(http.MethodGet, metricsPath, nil), httptest.NewRecorder()

@@ -2,10 +2,12 @@ package metrics
 
 import (
 	"crypto/tls"
+	"errors"
 	"net/http"
 
 	"github.com/go-logr/logr"
-	"k8s.io/client-go/kubernetes"
+	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"k8s.io/client-go/rest"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
@@ -25,12 +27,13 @@ func ServerOptions(address, certDir string, log logr.Logger) metricsserver.Optio
 			// Anyone who can reach the port can cause a review.
 			config = rest.CopyConfig(config)
 			config.QPS, config.Burst = 10, 20
-			reviews, err := kubernetes.NewForConfigAndClient(config, httpClient)
-			if err != nil {
+			authentication, authenticationErr := authenticationclient.NewForConfigAndClient(config, httpClient)
+			authorization, authorizationErr := authorizationclient.NewForConfigAndClient(config, httpClient)
+			if err := errors.Join(authenticationErr, authorizationErr); err != nil {
 				return nil, err
 			}
 			return func(log logr.Logger, next http.Handler) (http.Handler, error) {
-				return newGuard(reviews, log, next), nil
+				return newGuard(authentication.TokenReviews(), authorization.SubjectAccessReviews(), log, next), nil
 			}, nil
 		},
 	}
