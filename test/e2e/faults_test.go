@@ -31,7 +31,7 @@ nodes:
 - {name: infra, roles: [worker, infra]}
 - {name: tainted, roles: [worker], taints: [{key: dedicated, effect: NoExecute}]}`)
 	c.Apply("rollout: {maxUnavailable: 4, maxFailures: 2}")
-	c.WaitForNode("late", "Verifying/CheckFailed")
+	c.WaitForNode("no-initrd", "Verifying/CheckFailed")
 	c.WaitForRoles(map[string]string{"a-s390x": "+", "late": "+", "tainted": "+"})
 
 	c.Apply("rollout: {maxUnavailable: 4, maxFailures: 2, verifyTimeout: 1s}")
@@ -84,5 +84,14 @@ nodes:
 		for _, pod := range c.Pods("probe") {
 			assert.LessOrEqual(t, int(pod.Status.ContainerStatuses[0].RestartCount), c.Reboots()[pod.Spec.NodeName], "a probe crashed")
 		}
+	})
+
+	t.Run("a foreground deletion works from all these phases", func(t *testing.T) {
+		c := c.For(t)
+		require.NoError(t, c.SetFault(t.Context(), "tainted", sandbox.NoInitrd))
+		c.WaitForNode("tainted", "Broken")
+		c.Run("patch", "machineconfigpool", "worker", "--type=merge", "-p", `{"spec":{"maxUnavailable":4}}`)
+		c.DeleteConfig("--cascade=foreground")
+		assert.Equal(t, map[string]int{"a-s390x": 2, "late": 2, "no-handler": 2, "no-initrd": 2, "tainted": 2}, c.Rebooted())
 	})
 }

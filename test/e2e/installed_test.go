@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	securityv1 "github.com/openshift/api/security/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -33,6 +34,7 @@ func TestOnAnInstalledCluster(t *testing.T) {
 		{"a settled cluster gets no writes", settledClusterGetsNoWrites},
 		{"restarts move no label", restartsMoveNoLabel},
 		{"a probe may write only its own report", probeIsHeldToItsReport},
+		{"no other pod can prefer the probe's SCC", probeSCCIsNarrow},
 		{"whatever is edited or deleted is repaired", editsAreRepaired},
 		{"probe.nodeSelector reaches the DaemonSet to the letter", probeSelectorIsExact},
 	} {
@@ -106,6 +108,15 @@ func probeIsHeldToItsReport(t *testing.T, c *harness.Cluster) {
 		assert.ErrorContains(t, write(true, "worker-0", `{"status":`+other+`}`, true), "only status.probe", other)
 	}
 	assert.ErrorContains(t, write(true, "worker-0", `{"metadata":{"labels":{"a":"b"}}}`, false), "forbidden")
+}
+
+func probeSCCIsNarrow(t *testing.T, c *harness.Cluster) {
+	var scc securityv1.SecurityContextConstraints
+	require.NoError(t, c.Client.Get(t.Context(), client.ObjectKey{Name: "katagate-probe"}, &scc))
+	assert.Nil(t, scc.Priority)
+	assert.Empty(t, slices.Concat(scc.Users, scc.Groups))
+	assert.Equal(t, []securityv1.FSType{"hostPath", "projected"}, scc.Volumes)
+	assert.Equal(t, "katagate-probe", c.Pods("probe")[0].Annotations["openshift.io/required-scc"])
 }
 
 func editsAreRepaired(t *testing.T, c *harness.Cluster) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -59,7 +60,7 @@ func TestARenderFailureAndADegradedNodeCostNoReboot(t *testing.T) {
 
 	c.WaitForNode("worker-0", "FailedToInstall/UpdateDegraded")
 	c.WaitForNode("worker-1", "WaitingToInstall/Halted")
-	c.Run("delete", "kataconfig", "kata", "--wait=false")
+	c.Run("delete", "kataconfig", "kata", "--cascade=foreground", "--wait=false")
 
 	// The command in the status is the whole cure.
 	_, command, found := strings.Cut(c.WaitForNode("worker-0", "FailedToUninstall/UpdateDegraded").Message, ": oc ")
@@ -99,7 +100,19 @@ func TestLivingWithTheMCO(t *testing.T) {
 	pausePool(c, "kata-oc", true)
 	c.Run("adm", "uncordon", "worker-0")
 	assert.Contains(t, c.WaitForCondition(katav1.ConditionInProgress, "True/PoolPaused"), "kata-oc")
+
+	t.Log("A drain that never ends is reported after an hour.")
+	c.Run("run", "database", "--image=database", `--overrides={"spec":{"nodeName":"worker-1"}}`)
+	c.Run("wait", "pod/database", "--for=condition=Ready")
+	c.Run("create", "poddisruptionbudget", "database", "--selector=run=database", "--min-available=1")
 	pausePool(c, "kata-oc", false)
+	c.WaitForOutput(`desiredDrain":"drain-`, "get", "node", "worker-1", "-o", "jsonpath={.metadata.annotations}")
+	c.WaitForNode("worker-1", "Installing/Updating")
+	c.Run("patch", "katanode", "worker-1", "--subresource=status", "--type=merge", "-p",
+		fmt.Sprintf(`{"status":{"lastTransitionTime":%q}}`, time.Now().Add(-time.Hour).Format(time.RFC3339)))
+	c.WaitForOutput("drain does not end", "get", "katanode", "worker-1")
+	c.WaitForCondition(katav1.ConditionDegraded, "True/Stalled")
+	c.Run("delete", "poddisruptionbudget", "database")
 	c.WaitUntilFinished()
 
 	t.Log("An unrelated worker config reboots all, and each of ours is proven again.")
@@ -162,6 +175,6 @@ func TestABootTestFindsWhatFilesCannotShow(t *testing.T) {
 	c.Run("delete", "daemonset", "hog")
 	assert.Contains(t, c.WaitForNode("x-bare", "Verifying/BootTestFailed").Message, "host's own kernel")
 	assert.Equal(t, map[string]string{"worker-0": "+"}, c.Watcher.Roles())
-	c.DeleteConfig()
+	c.DeleteConfig("--cascade=foreground")
 	assert.Empty(t, c.Pods("boot-test"))
 }
