@@ -113,6 +113,8 @@ func (w *World) checkEnrolment(host *Host) {
 func (w *World) checkBudget(next *Host) {
 	rollout := w.Config().Spec.Rollout
 	w.promise(!rollout.Paused, "P4: "+next.Name+" is handed over while paused")
+	// The histories' one window is from 13:00 to 14:00; the stories check others.
+	w.promise(len(rollout.Windows) == 0 || rollout.Windows[0].Start != "13:00" || w.now().Hour() == 13, "P4: "+next.Name+" is handed over outside the window")
 	w.promise(next.available(), "P4: "+next.Name+" is handed over although the MCO would not pick it")
 
 	limit := rollout.MaxUnavailable
