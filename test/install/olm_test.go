@@ -52,8 +52,8 @@ func TestTheBundleAndWatchNamespace(t *testing.T) {
 		}
 		c.Eventually(func(t *assert.CollectT) {
 			assert.Equal(t, step.counted, countedNamespaces(scrape(t)), "WATCH_NAMESPACE=%q", step.targets)
+			assert.Equal(t, step.watched, kataPodWatches(c, since), "WATCH_NAMESPACE=%q", step.targets)
 		})
-		assert.Equal(t, step.watched, kataPodWatches(c, since), "WATCH_NAMESPACE=%q", step.targets)
 	}
 
 	// Only the pod in c is left, which the operator does not watch.
