@@ -46,7 +46,12 @@ done
 mv "$dir.log" "$dir/sandbox.log"
 run oc get nodes
 
-say "The KataConfig selects two of them. It starts paused, so nothing reboots yet"
+say "The KataConfig selects two of them. What would it do?"
+run oc kata plan -f examples/reported-kataconfig.yaml
+planned=$(oc kata plan -f examples/reported-kataconfig.yaml | awk '$2 == "install" { print $3, 1 }')
+expect "the planned reboots" "$planned" $'worker-0 1\nworker-1 1'
+
+say "Applying it paused, so nothing reboots yet"
 oc patch --local -f examples/reported-kataconfig.yaml --type merge -p '{"spec":{"rollout":{"paused":true}}}' -o yaml | oc apply -f -
 await --for=create runtimeclass/kata
 
@@ -56,13 +61,12 @@ await pod/app --for=condition=PodScheduled=False
 run oc get pod app
 
 say "Resuming. Each node reboots once, and gets the role only when it is proven"
-oc get katanodes --watch -o custom-columns='NODE    :.metadata.name,PHASE           :.status.phase,REASON:.status.reason' > >(uniq) &
-started+=($!)
 oc patch kataconfig kataconfig --type merge -p '{"spec":{"rollout":{"paused":false}}}' >/dev/null
-await kataconfig/kataconfig --for=condition=Ready
-kill "${started[1]}"
+run oc kata status --watch --timeout 3m
+echo
 run oc get nodes
 run katagate-sandbox reboots --dir "$dir"
+expect "the reboots" "$(katagate-sandbox reboots --dir "$dir" | awk '$2 > 0 { print $1, $2 }')" "$planned"
 expect "the nodes with the role" "$(with_role)" "worker-0 worker-1"
 
 say "The real scheduler placed the pod on the first proven node"
@@ -73,7 +77,10 @@ expect "the pod's node" "$(oc get pod app -o jsonpath='{.spec.nodeName}')" worke
 say "Breaking worker-1: its guest image disappears, and the role is withdrawn"
 run rm "$dir/hosts/worker-1/var/cache/kata-containers/osbuilder-images/kata.initrd"
 await kataconfig/kataconfig --for=condition=Degraded
-run oc get katanodes
+code=0
+run oc kata explain worker-1 || code=$?
+expect "the exit code of explain" "$code" 2
+echo
 run oc get nodes -l "$role"
 expect "the nodes with the role" "$(with_role)" worker-0
 

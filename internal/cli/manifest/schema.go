@@ -54,7 +54,7 @@ var loadSchema = sync.OnceValues(func() (*schema, error) {
 })
 
 // normalize prunes and defaults an object in place. What it prunes is an error,
-// as oc asks for strict validation.
+// as with --validate=strict. By default, oc lets it be dropped in silence.
 func (s *schema) normalize(object map[string]any) error {
 	meta, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {

@@ -44,5 +44,5 @@ func TestRedrawErasesWhatItDrew(t *testing.T) {
 	require.NoError(t, out.Redraw(&Page{lines: []string{"first"}}))
 	require.NoError(t, out.Redraw(&Page{lines: []string{"first"}}))
 	require.NoError(t, out.Print(&Page{lines: []string{"last"}}))
-	assert.Equal(t, wrapOff+"first\n"+wrapOn+"\r\x1b[1A"+clearBelow+"last\n", written.String())
+	assert.Equal(t, wrapOff+"first\n"+wrapOn+"\r\x1b[1A"+clearFromHere+"last\n", written.String())
 }

@@ -16,7 +16,9 @@ const (
 	maxWidth = 120
 
 	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
-	clearBelow      = "\x1b[J"
+	// clearFromHere takes the first line apart from the rest: tmux saves the screen
+	// to its history each time that it is cleared from the top.
+	clearFromHere = "\x1b[2K\n\x1b[J\x1b[A"
 )
 
 // Output is where pages go: a terminal, or anything else.
@@ -72,5 +74,5 @@ func (o *Output) erase() string {
 	if len(o.frame) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("\r\x1b[%dA%s", len(o.frame), clearBelow)
+	return fmt.Sprintf("\r\x1b[%dA%s", len(o.frame), clearFromHere)
 }
