@@ -127,10 +127,11 @@ func (p *pass) applyNodeSteps(ctx context.Context, steps []nodeStep) (finished b
 // applyNodeStep writes the record before the labels that depend on it, and
 // deletes it after them. Every write is guarded by the version that was read.
 func (p *pass) applyNodeStep(ctx context.Context, step *nodeStep) error {
-	withdraws := step.node != nil && step.Node.Marks().Role && !step.Marks.Role
-	// A withdrawal writes even an unchanged record: the version guard then shows
-	// that no proof has come since the read.
-	if step.Tracked && (step.kataNode == nil || step.kataNode.Status.NodeRecord != step.Record || withdraws) {
+	movesRole := step.node != nil && step.Node.Marks().Role != step.Marks.Role
+	withdraws := movesRole && !step.Marks.Role
+	// A move of the role writes even an unchanged record: the version guard then
+	// shows that no proof, failure or removal has come since the read.
+	if step.Tracked && (step.kataNode == nil || step.kataNode.Status.NodeRecord != step.Record || movesRole) {
 		if err := p.writeRecord(ctx, step); err != nil {
 			return err
 		}

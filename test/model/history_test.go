@@ -5,8 +5,11 @@ import (
 	"os"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
 
+	"github.com/katagate/katagate/controllers"
 	"github.com/katagate/katagate/test/model"
 )
 
@@ -19,6 +22,17 @@ func TestMain(m *testing.M) {
 		}
 	}
 	os.Exit(m.Run())
+}
+
+// A cache that had seen the role go, but neither the deletion nor the node's new
+// record, once gave the role back.
+func TestAStaleRecordGivesNoRole(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	w.DeleteConfig()
+	w.Pass(controllers.FreshPass)
+	model.Deliver[*corev1.Node](w)
+	w.Pass(controllers.CachedPass)
+	assert.False(t, hosts[0].HasRole())
 }
 
 func TestPromisesHoldThroughRandomHistories(t *testing.T) {

@@ -100,7 +100,9 @@ func (w *World) delete(o object) {
 	}
 }
 
-// deliver brings the operator's cache of one kind up to date.
+// Deliver brings the operator's cache of one kind up to date.
+func Deliver[O object](w *World) { w.deliver(reflect.TypeFor[O]()) }
+
 func (w *World) deliver(kind reflect.Type) {
 	if !maps.Equal(w.cached[kind], w.live[kind]) {
 		w.cached[kind] = w.live[kind]

@@ -128,6 +128,12 @@ func (w *World) pass(request controllers.Request) bool {
 	return true
 }
 
+// Pass runs one pass now, on the cache as it is.
+func (w *World) Pass(request controllers.Request) {
+	w.wake(request, 0)
+	w.pass(request)
+}
+
 // Restart makes the operator forget its queue, and start from a new cache.
 func (w *World) Restart() {
 	w.fault = fault{}
