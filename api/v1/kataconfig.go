@@ -75,6 +75,12 @@ type KataConfigSpec struct {
 	// +optional
 	MisplacedMatchExpressions []metav1.LabelSelectorRequirement `json:"matchExpressions,omitempty"`
 
+	// paused is always refused here: indent it under rollout. Were it dropped in
+	// silence, nodes would reboot.
+	// +kubebuilder:validation:XValidation:rule="false",message="indent paused under rollout; as written, nodes would reboot"
+	// +optional
+	MisplacedPaused *bool `json:"paused,omitempty"`
+
 	// checkNodeEligibility, when true, enrols only nodes that Node Feature
 	// Discovery labelled feature.node.kubernetes.io/runtime.kata=true. Losing that
 	// label later removes nothing. The probe checks the hardware either way.

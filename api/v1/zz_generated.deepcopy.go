@@ -153,6 +153,11 @@ func (in *KataConfigSpec) DeepCopyInto(out *KataConfigSpec) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.MisplacedPaused != nil {
+		in, out := &in.MisplacedPaused, &out.MisplacedPaused
+		*out = new(bool)
+		**out = **in
+	}
 	if in.ExistingPools != nil {
 		in, out := &in.ExistingPools, &out.ExistingPools
 		*out = make([]string, len(*in))

@@ -236,6 +236,14 @@ spec:
                 - message: indent matchLabels under kataConfigPoolSelector; as written,
                     every worker would be selected
                   rule: "false"
+              paused:
+                description: |-
+                  paused is always refused here: indent it under rollout. Were it dropped in
+                  silence, nodes would reboot.
+                type: boolean
+                x-kubernetes-validations:
+                - message: indent paused under rollout; as written, nodes would reboot
+                  rule: "false"
               probe:
                 default: {}
                 description: probe tunes the daemon that proves the runtime on each

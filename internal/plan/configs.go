@@ -44,8 +44,7 @@ func (p *pass) planConfigs() {
 func (p *pass) keepPool(ours *pool) {
 	var pace int
 	switch limit := p.spec.Rollout.MaxUnavailable; {
-	case (p.freeze != nil || p.deleting && limit != nil && limit.Type == intstr.String) && ours.PacedByUs:
-		// A percentage would shrink with the nodes that are left.
+	case p.freeze != nil && ours.PacedByUs:
 		pace = ours.limit()
 	case p.freeze == nil && limit != nil:
 		// The pool would take a percentage of its members, not of the selected nodes.
@@ -63,11 +62,14 @@ func (p *pass) keepPool(ours *pool) {
 }
 
 // selectedCount is what a percentage is taken of: the nodes that can run Kata,
-// or while more are leaving than staying, those that have it.
+// or while more are leaving than staying, those that have it. A deletion goes by
+// the selector, or its pace would dwindle with the nodes that are left.
 func (p *pass) selectedCount() int {
 	count := 0
 	for i := range p.nodes {
-		if n := &p.nodes[i]; n.out.Wanted && (n.next == installStep || n.out.Record.Phase != katav1.PhaseIneligible) {
+		n := &p.nodes[i]
+		wanted := n.out.Wanted && (n.next == installStep || n.out.Record.Phase != katav1.PhaseIneligible)
+		if wanted || (p.deleting && p.usable && n.matched && p.objection(n) == nil) {
 			count++
 		}
 	}

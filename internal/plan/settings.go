@@ -24,10 +24,11 @@ const (
 
 // settings is the spec, understood.
 type settings struct {
-	spec     katav1.KataConfigSpec
-	external bool
-	selector labels.Selector
-	schedule schedule
+	spec katav1.KataConfigSpec
+	// usable is false when the spec, or the cluster, has a problem that starts nothing.
+	usable, external bool
+	selector         labels.Selector
+	schedule         schedule
 	// inPlace names the pools that should have the extension in place.
 	inPlace []string
 	// badRollout is set when the pace cannot be understood. Unlike other errors
@@ -64,7 +65,8 @@ func (p *pass) readSettings() {
 	}
 	p.spec = p.spec.WithDefaults()
 
-	if problem := p.specProblem(errs); problem != nil {
+	problem := p.specProblem(errs)
+	if p.usable = problem == nil; !p.usable {
 		p.problems = append(p.problems, *problem)
 		if !p.deleting {
 			p.freeze = problem

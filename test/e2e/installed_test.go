@@ -119,7 +119,7 @@ func probeSCCIsNarrow(t *testing.T, c *harness.Cluster) {
 	assert.Equal(t, "katagate-probe", c.Pods("probe")[0].Annotations["openshift.io/required-scc"])
 }
 
-func editsAreRepaired(t *testing.T, c *harness.Cluster) {
+func editsAreRepaired(_ *testing.T, c *harness.Cluster) {
 	for _, edit := range []struct{ object, patch, field string }{
 		{"runtimeclass/kata", `{"scheduling":{"nodeSelector":{"a":"b"}},"overhead":null}`, "{.scheduling}{.overhead}{.handler}"},
 		{"daemonset/katagate-probe", `{"spec":{"template":{"spec":{"hostPID":true}}}}`, "{.spec.template.spec}"},

@@ -37,8 +37,8 @@ func (w *World) checkWrite(before, after object) {
 		if _, isPool := before.(*mcfgv1.MachineConfigPool); isPool {
 			for _, host := range w.Hosts() {
 				seen, cached := w.lagging[host.Name].(*corev1.Node)
-				w.promise(!host.namesOurConfig() && !(cached && metav1.HasLabel(seen.ObjectMeta, katav1.EnrolledLabel)),
-					"P9: the pool is deleted under "+host.Name)
+				seemsEnrolled := cached && metav1.HasLabel(seen.ObjectMeta, katav1.EnrolledLabel)
+				w.promise(!host.namesOurConfig() && !seemsEnrolled, "P9: the pool is deleted under "+host.Name)
 			}
 		}
 	}

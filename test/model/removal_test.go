@@ -4,10 +4,12 @@ import (
 	"testing"
 	"time"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
@@ -202,6 +204,14 @@ func TestAPauseOrAnUnreadableWindowHoldsDeletionButNotTheRole(t *testing.T) {
 		w.Apply("")
 		assertDeletes(t, w)
 	}
+}
+
+func TestANewPaceHoldsForADeletionToo(t *testing.T) {
+	w, _ := installed(t, 4, "rollout: {maxUnavailable: 100%}")
+	model.Edit(w, "worker", func(pool *mcfgv1.MachineConfigPool) { pool.Spec.MaxUnavailable = new(intstr.FromInt(4)) })
+	w.DeleteConfig()
+	w.Apply("rollout: {maxUnavailable: 50%}")
+	assert.Equal(t, 2, mostAtOnce(w))
 }
 
 func TestRemovalWaitsForThePoolWorker(t *testing.T) {

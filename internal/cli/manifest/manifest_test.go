@@ -82,7 +82,7 @@ var refused = map[string]struct{ content, err string }{
 	"no name":            {strings.Replace(head, "name: kata", "labels: {}", 1), "metadata.name: Required"},
 	"a removed field":    {head + "spec:\n  config:\n    sourceImage: x\n", "spec.config: unknown field"},
 	"unknown metadata":   {head + "  label: {}\n", "metadata.label: unknown field"},
-	"a misplaced field":  {head + "spec:\n  paused: true\n", "spec.paused: unknown field; did you mean spec.rollout.paused?"},
+	"a misplaced field":  {head + "spec:\n  maxFailures: 1\n", "spec.maxFailures: unknown field; did you mean spec.rollout.maxFailures?"},
 	"the wrong case":     {head + "spec:\n  loglevel: debug\n", "did you mean spec.logLevel?"},
 	"misplaced labels":   {head + "spec:\n  kataConfigPoolSelector:\n  matchLabels:\n    rack: a\n", "indent matchLabels under kataConfigPoolSelector"},
 	"a bare label":       {head + "spec:\n  kataConfigPoolSelector:\n    rack: a\n", "only the keys matchLabels and matchExpressions"},
