@@ -22,7 +22,10 @@ const (
 	monitorServiceAccount = "monitor"
 )
 
-const monitorPort = 8090
+const (
+	monitorPort       = 8090
+	monitorCapability = "DAC_OVERRIDE"
+)
 
 // monitorDaemonSet selects the role: its SELinux type comes with the extension.
 // It knows only where CRI-O keeps its socket.
@@ -37,6 +40,9 @@ func (s Settings) monitorDaemonSet(image string) *appsv1.DaemonSet {
 			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("50Mi")},
 		},
 	})
+	// CRI-O's socket is root's, and the image reaches it through a file capability.
+	security := pod.Containers[0].SecurityContext
+	security.AllowPrivilegeEscalation, security.Capabilities.Add = new(true), []corev1.Capability{monitorCapability}
 	mountHost(&pod, "crio", "/run/crio", "/run/crio", corev1.HostPathUnset)
 	mountHost(&pod, "sandboxes", "/run/vc/sbs", "/run/vc/sbs", corev1.HostPathUnset)
 	pod.NodeSelector = map[string]string{katav1.RoleLabel: ""}
@@ -60,5 +66,7 @@ func (s Settings) monitorService() *corev1.Service {
 }
 
 func monitorSCC() *securityv1.SecurityContextConstraints {
-	return hostReaderSCC(monitorSCCName, "osc_monitor.process")
+	scc := hostReaderSCC(monitorSCCName, "osc_monitor.process")
+	scc.AllowPrivilegeEscalation, scc.AllowedCapabilities = new(true), []corev1.Capability{monitorCapability}
+	return scc
 }
