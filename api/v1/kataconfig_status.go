@@ -44,10 +44,26 @@ type KataConfigStatus struct {
 	// +optional
 	ExistingPools []string `json:"existingPools,omitempty"`
 
+	// poolProgress is set while a whole pool reboots, for a new logLevel or as one
+	// of existingPools.
+	// +optional
+	PoolProgress *PoolProgress `json:"poolProgress,omitempty"`
+
 	// settlingSince is when the pool became ready to be switched or deleted. The
 	// step waits from then, for the Machine Config Operator's caches to catch up.
 	// +optional
 	SettlingSince *metav1.MicroTime `json:"settlingSince,omitempty"`
+}
+
+// PoolProgress is how a stall of a whole pool is noticed.
+type PoolProgress struct {
+	// nodesLeft is how many nodes have yet to reboot.
+	// +required
+	NodesLeft int32 `json:"nodesLeft"`
+
+	// since is when that number last changed.
+	// +required
+	Since metav1.Time `json:"since"`
 }
 
 // KataNodesStatus counts and lists nodes by phase.

@@ -76,6 +76,7 @@ const (
 	ReasonWriteRefused              Reason = "WriteRefused"
 	ReasonNodesFailed               Reason = "NodesFailed"
 	ReasonRenderFailed              Reason = "RenderFailed"
+	ReasonPoolStalled               Reason = "PoolStalled"
 	ReasonPoolDegraded              Reason = "PoolDegraded"
 	ReasonRuntimeClassConflict      Reason = "RuntimeClassConflict"
 )

@@ -767,6 +767,23 @@ spec:
                   this status describes.
                 format: int64
                 type: integer
+              poolProgress:
+                description: |-
+                  poolProgress is set while a whole pool reboots, for a new logLevel or as one
+                  of existingPools.
+                properties:
+                  nodesLeft:
+                    description: nodesLeft is how many nodes have yet to reboot.
+                    format: int32
+                    type: integer
+                  since:
+                    description: since is when that number last changed.
+                    format: date-time
+                    type: string
+                required:
+                - nodesLeft
+                - since
+                type: object
               runtimeClasses:
                 description: runtimeClasses names the RuntimeClass that katagate keeps.
                 items:

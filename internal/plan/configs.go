@@ -174,7 +174,7 @@ func (p *pass) keepLogLevel(inUse bool) {
 	case !rendered && (p.deleting || p.freeze != nil):
 		return
 	case !rendered && inUse && hold != nil:
-		p.poolWork = hold
+		p.poolWork.why = hold
 		return
 	case level == katav1.DefaultLogLevel && p.LogLevel.Level != level:
 		p.plan.Configs.DeleteLogLevel = true
@@ -186,8 +186,8 @@ func (p *pass) keepLogLevel(inUse bool) {
 	behind := func(n *node) bool {
 		return n.out.Record.Phase == katav1.PhaseReady && p.Rendered[n.Machine.Current].LogLevel != target
 	}
-	if inUse && (!rendered || slices.ContainsFunc(pool.nodes, behind)) {
-		p.poolWork = cmp.Or(pool.stopped(), &cause{katav1.ReasonUpdating, "The MCO reboots the nodes of " + pool.Name + " for a new logLevel."})
+	if inUse && !p.awaitPool(pool, behind, "a new logLevel") && !rendered {
+		p.poolWork.why = rebootsFor(pool, "a new logLevel")
 	}
 }
 

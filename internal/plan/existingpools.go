@@ -87,9 +87,7 @@ func (p *pass) addToPool(pool *pool) bool {
 	if !p.takingOver {
 		p.keepExtension(pool, repair)
 	}
-	if slices.ContainsFunc(pool.nodes, func(n *node) bool { return !p.runsExtension(n) }) {
-		p.poolWork = cmp.Or(pool.stopped(), &cause{katav1.ReasonUpdating, "The MCO reboots the rest of the pool " + pool.Name + " for the extension."})
-	}
+	p.awaitPool(pool, func(n *node) bool { return !p.runsExtension(n) }, "the extension")
 	for _, n := range waiting {
 		n.out.NeedsFreshRead = true
 		n.set(katav1.PhaseInstalling, updating)

@@ -110,9 +110,7 @@ type pass struct {
 	// clockHold is set while a pause or a closed window holds all reboots.
 	clockHold *cause
 	halt      *cause
-	// poolWork is reboots that we cause and no node's phase shows: for a new log
-	// level, or of the unselected nodes of an existing pool.
-	poolWork *cause
+	poolWork  poolWork
 	// takeover says what the takeover waits for.
 	takeover *cause
 	// teardown says what the deletion waits for once no node has the runtime.

@@ -19,8 +19,12 @@ const maxConditionMessage = 4096
 var holds = []katav1.Reason{
 	katav1.ReasonStalled, katav1.ReasonInvalidSpec, katav1.ReasonPaused, katav1.ReasonOutsideWindow, katav1.ReasonHalted,
 	katav1.ReasonRenderFailed, katav1.ReasonPoolRefused, katav1.ReasonClusterUpgrading, katav1.ReasonPoolPaused,
-	katav1.ReasonPoolBlocked, katav1.ReasonProbeUnavailable, katav1.ReasonKataPodsRunning, katav1.ReasonNodeUnavailable,
+	katav1.ReasonPoolBlocked,
 }
+
+// nodeHolds hold up single nodes, and so speak for the whole only when no other
+// node is moving.
+var nodeHolds = []katav1.Reason{katav1.ReasonProbeUnavailable, katav1.ReasonKataPodsRunning, katav1.ReasonNodeUnavailable}
 
 // tally is the nodes, grouped for the status.
 type tally struct {
@@ -43,6 +47,7 @@ func (p *pass) summarize() {
 	}
 	t := p.tallyNodes()
 	p.warn()
+	p.followPoolWork()
 
 	work := p.remainingWork(t)
 	ready, degraded := p.readiness(t, work), p.degradation(t)
@@ -125,7 +130,11 @@ func (p *pass) remainingWork(t *tally) *cause {
 	if work := cmp.Or(p.freeze, p.takeover, p.teardown); work != nil {
 		return work
 	}
-	for _, reason := range holds {
+	telling := holds
+	if len(t.byReason[katav1.ReasonUpdating]) == 0 {
+		telling = slices.Concat(holds, nodeHolds)
+	}
+	for _, reason := range telling {
 		if held := t.byReason[reason]; len(held) > 0 {
 			return &cause{reason, p.progress(t) + " " + describeNodes(held)}
 		}
@@ -139,7 +148,7 @@ func (p *pass) remainingWork(t *tally) *cause {
 	case t.unfinished > 0:
 		return &cause{katav1.ReasonInstalling, p.progress(t)}
 	}
-	return p.poolWork
+	return p.poolWork.why
 }
 
 func (p *pass) progress(t *tally) string {

@@ -74,7 +74,7 @@ func (n *node) unavailable() *cause {
 		return &cause{katav1.ReasonNodeUnavailable, "The MCO passes over a cordoned node. To let it go on: oc adm uncordon " + n.Name}
 	case n.Unavailable != "":
 		return &cause{katav1.ReasonNodeUnavailable, "The MCO passes over a node that is " + n.Unavailable +
-			". Mend it or, if it is gone for good: oc delete node " + n.Name}
+			". Mend it, or delete the Node if it is gone for good. See: oc describe node " + n.Name}
 	}
 	return nil
 }

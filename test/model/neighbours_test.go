@@ -71,6 +71,17 @@ func TestSomebodyElsesStuckUpdateIsNamed(t *testing.T) {
 	assert.Contains(t, message(w, katav1.ConditionDegraded), "another update, of a0")
 }
 
+func TestANewLogLevelThatReachesNoNodeCallsForAPerson(t *testing.T) {
+	w, hosts := installed(t, 2, "")
+	hosts[1].Cordon(true)
+	w.Apply("logLevel: debug")
+	w.Run(aWhile)
+	assert.Equal(t, healthy, degraded(w))
+	w.Run(aWhile)
+	assert.Equal(t, "True/PoolStalled", degraded(w))
+	assert.Contains(t, message(w, katav1.ConditionDegraded), "w1 (cordoned)")
+}
+
 func TestADeletionThatWaitsForACordonedNodeGivesTheCommand(t *testing.T) {
 	w, hosts := installed(t, 1, "")
 	hosts[0].Cordon(true)
