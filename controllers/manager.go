@@ -37,6 +37,7 @@ type Options struct {
 	HealthAddress  string
 	MetricsAddress string
 	MetricsCertDir string
+	PprofAddress   string
 	LeaderElection bool
 }
 
@@ -46,6 +47,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		Scheme:                        observe.NewScheme(),
 		Metrics:                       metrics.ServerOptions(options.MetricsAddress, options.MetricsCertDir, log.FromContext(ctx)),
 		HealthProbeBindAddress:        options.HealthAddress,
+		PprofBindAddress:              options.PprofAddress,
 		LeaderElection:                options.LeaderElection,
 		LeaderElectionID:              operands.Manager,
 		LeaderElectionNamespace:       options.Namespace,

@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"reflect"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -18,8 +19,12 @@ import (
 	"github.com/katagate/katagate/internal/observe"
 )
 
-// coalesce is how long events gather before one pass answers them all.
-const coalesce = 200 * time.Millisecond
+// Events gather before one pass answers them all. A pass costs in proportion to
+// the nodes, so on a large cluster they gather for longer.
+const (
+	minCoalesce     = 200 * time.Millisecond
+	coalescePerNode = 500 * time.Microsecond
+)
 
 type queue = workqueue.TypedRateLimitingInterface[Request]
 
@@ -43,12 +48,19 @@ func (r *Reconciler) watch(mgr manager.Manager, cache *observe.Cache) error {
 		},
 	})}
 
+	var nodes atomic.Int64
+	changed := func(object client.Object, growth int64, q queue) {
+		if is[*corev1.Node](object) {
+			nodes.Add(growth)
+		}
+		q.AddAfter(CachedPass, max(minCoalesce, time.Duration(nodes.Load())*coalescePerNode))
+	}
 	onChange := handler.TypedFuncs[client.Object, Request]{
-		CreateFunc: func(_ context.Context, _ event.CreateEvent, q queue) { q.AddAfter(CachedPass, coalesce) },
-		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { q.AddAfter(CachedPass, coalesce) },
+		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { changed(e.Object, 1, q) },
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { changed(e.Object, -1, q) },
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
 			if !isHeartbeat(e) {
-				q.AddAfter(CachedPass, coalesce)
+				changed(e.ObjectNew, 0, q)
 			}
 		},
 	}

@@ -53,6 +53,7 @@ Environment:
 	flags.StringVar(&options.HealthAddress, "health-address", "127.0.0.1:8081", "where to serve /healthz and /readyz; 0 turns it off")
 	flags.StringVar(&options.MetricsAddress, "metrics-address", "127.0.0.1:8443", "where to serve /metrics, over TLS; 0 turns it off")
 	flags.StringVar(&options.MetricsCertDir, "metrics-cert-dir", "", "a folder with tls.crt and tls.key for /metrics; until they are there, the certificate is self-signed")
+	flags.StringVar(&options.PprofAddress, "pprof-address", "", "where to serve Go's profiles, with no authorization; empty turns it off")
 	flags.BoolVar(&options.LeaderElection, "leader-elect", true, "hold a lease, so that only one replica acts")
 	flags.AddGoFlag(flag.Lookup(config.KubeconfigFlagName))
 	return cmd

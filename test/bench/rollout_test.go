@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,6 +27,15 @@ const (
 	quietTime = 35 * time.Second
 	longest   = 45 * time.Minute
 )
+
+var profile = flag.Bool("profile", false, "have the operator serve pprof during a rollout, and print where")
+
+func servePprof(c *harness.Cluster) {
+	c.Run("-n", c.Namespace, "patch", "deployment/katagate", "--type=json", "-p",
+		`[{"op":"add","path":"/spec/template/spec/containers/0/args/-","value":"--pprof-address=[$(POD_IP)]:6060"}]`)
+	c.Run("-n", c.Namespace, "rollout", "status", "deployment/katagate")
+	fmt.Printf("go tool pprof 'http://%s:6060/debug/pprof/profile?seconds=60'\n", operator(c).Status.PodIP)
+}
 
 // usage is what a pod's process has used so far.
 type usage struct{ peakMiB, cpuSeconds float64 }
@@ -100,6 +110,9 @@ func BenchmarkRollout(b *testing.B) {
 	for _, nodes := range []int{200, 500, 2000} {
 		b.Run(fmt.Sprint("nodes=", nodes), func(b *testing.B) {
 			c, line := start(b, nodes)
+			if *profile {
+				servePprof(c)
+			}
 			began := time.Now()
 			rollOut(b, c, line)
 			b.ReportMetric(time.Since(began).Seconds(), "rollout-s")
