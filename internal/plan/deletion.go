@@ -38,15 +38,14 @@ func (p *pass) planTeardown() {
 		slices.ContainsFunc(p.nodes, func(n node) bool { return n.out.Tracked || n.has.Enrolled || n.onOurConfig }) {
 		return
 	}
-	changes := &p.plan.Configs
+	ours, changes := p.pools[katav1.PoolName], &p.plan.Configs
 	if !p.external {
 		// The pool owns its rendered configs, and a node that names a deleted one is
 		// stranded. The MCO may yet point a node at one, from a stale cache.
-		if p.pools[katav1.PoolName].exists && !p.settled() {
+		if ours.exists && !p.settled() {
 			p.teardown = &cause{katav1.ReasonSettling, "No node has Kata any more. Waits for the MCO to notice, then deletes the pool."}
 			return
 		}
-		ours := p.pools[katav1.PoolName]
 		changes.DeleteLogLevel = p.LogLevel != nil && !p.LogLevel.Deleting
 		changes.DeletePool = ours.exists && !ours.Deleting
 		changes.DeleteConfigs = slices.Clone(p.PoolLeftovers)

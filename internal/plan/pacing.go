@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/text"
 )
@@ -80,6 +82,8 @@ func InOrder(a, b *Node) int {
 	const afterAnyZone = "~"
 	return cmp.Or(cmp.Compare(cmp.Or(a.zone(), afterAnyZone), cmp.Or(b.zone(), afterAnyZone)), cmp.Compare(a.Name, b.Name))
 }
+
+func (n *Node) zone() string { return n.Labels.Get(corev1.LabelTopologyZone) }
 
 // window is how many nodes may be in flight at once.
 func (p *pass) window() int { return p.pools[katav1.PoolName].limit() }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -148,5 +147,3 @@ func invalid(errs field.ErrorList) *cause {
 	slices.Sort(messages) // some come from maps
 	return &cause{katav1.ReasonInvalidSpec, "Nothing starts until the KataConfig is corrected: " + text.List(messages, 3)}
 }
-
-func (n *Node) zone() string { return n.Labels.Get(corev1.LabelTopologyZone) }
