@@ -84,4 +84,4 @@ echo
 run oc get nodes -l "$role"
 expect "the nodes with the role" "$(with_role)" worker-0
 
-say "Done. To try it yourself: make sandbox"
+say "Done. To try it yourself: bin/katagate-sandbox up --cluster examples/reported-cluster.yaml --dir .sandbox"

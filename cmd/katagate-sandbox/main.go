@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -77,7 +78,7 @@ func up(ctx context.Context, cmd *cobra.Command, opts sandbox.Options) error {
 
 	cmd.Printf("Ready. In another terminal:\n\n  export KUBECONFIG=%s\n", shellQuote(s.Kubeconfig()))
 	if oc := s.OC(ctx); oc.Err == nil {
-		cmd.Printf("  %s get nodes\n", shellQuote(oc.Path))
+		cmd.Printf("  export PATH=%s:\"$PATH\"\n  oc get nodes\n", shellQuote(filepath.Dir(oc.Path)))
 	}
 	cmd.Printf("\nThe hosts' files and the logs are in %s. Ctrl-C stops the sandbox.\n", s.Dir())
 

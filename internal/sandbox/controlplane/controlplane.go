@@ -184,6 +184,7 @@ func (c *ControlPlane) RunAPIServer(ctx context.Context) error {
 		"--service-account-signing-key-file="+c.path("tokens.key"),
 		"--authorization-mode=RBAC",
 		"--allow-privileged",
+		"--kubelet-preferred-address-types=InternalIP", // or a request for logs looks a node's name up in DNS
 		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement,PodSecurity,ValidatingAdmissionPolicy",
 		"--disable-admission-plugins=TaintNodesByCondition", // no controller would lift its taint
 		"--enable-priority-and-fairness=false",
