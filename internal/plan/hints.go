@@ -61,8 +61,25 @@ func (p *pass) warn() {
 			p.plan.Warnings = append(p.plan.Warnings, "All "+strconv.Itoa(len(pool.nodes))+" nodes of the pool "+name+" reboot, selected or not, at that pool's pace.")
 		}
 	}
+	p.warnOfUnknownChecks()
 	if len(workers) == 1 && len(p.nodes) > 1 && rebooting[workerPool] {
 		p.plan.Warnings = append(p.plan.Warnings,
 			workers[0].Name+" is the only worker: its pods have nowhere to go, and a PodDisruptionBudget would hold its drain for good.")
+	}
+}
+
+// warnOfUnknownChecks goes by the reports, as a probe of another version has other checks.
+func (p *pass) warnOfUnknownChecks() {
+	unknown, reported := slices.Clone(p.spec.Probe.IgnoreChecks), false
+	for i := 0; i < len(p.Nodes) && len(unknown) > 0; i++ {
+		if report := p.Nodes[i].Report; report != nil {
+			reported = true
+			unknown = slices.DeleteFunc(unknown, func(name string) bool {
+				return slices.ContainsFunc(report.Checks, func(check katav1.Check) bool { return check.Name == name })
+			})
+		}
+	}
+	if reported && len(unknown) > 0 {
+		p.plan.Warnings = append(p.plan.Warnings, "spec.probe.ignoreChecks names "+text.List(unknown, 3)+", which no probe reports.")
 	}
 }

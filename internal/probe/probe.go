@@ -95,6 +95,15 @@ var steps = []step{
 	{CheckVhost, katav1.StageRuntime, CheckKataConfig, local((*round).checkVhost)},
 }
 
+// AllPassing is the checks as a healthy host would give them, less the messages.
+func AllPassing() []katav1.Check {
+	checks := make([]katav1.Check, len(steps))
+	for i, s := range steps {
+		checks[i] = katav1.Check{Name: s.name, Stage: s.stage, Result: katav1.CheckPass}
+	}
+	return checks
+}
+
 // Run examines the host once. It always returns every check, in the same
 // order, and the same files give the same messages.
 func Run(options Options) []katav1.Check {

@@ -123,6 +123,10 @@ func TestIgnoredChecksOnlyWarn(t *testing.T) {
 	w := model.New(t)
 	host := w.Workers(1)[0]
 	host.NoInitrd = true
+	w.Apply("probe: {ignoreChecks: [initd]}")
+	w.Run(aWhile)
+	assert.Contains(t, message(w, katav1.ConditionInProgress), "ignoreChecks names initd, which no probe reports")
+
 	w.Apply("probe: {ignoreChecks: [initrd]}")
 	w.Run(aWhile)
 	assert.True(t, host.HasRole())

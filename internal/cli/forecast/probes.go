@@ -3,12 +3,10 @@ package forecast
 import (
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/plan"
+	"github.com/katagate/katagate/internal/probe"
 )
 
-var allPass = []katav1.Check{
-	{Stage: katav1.StageHardware, Result: katav1.CheckPass},
-	{Stage: katav1.StageRuntime, Result: katav1.CheckPass},
-}
+var allPass = probe.AllPassing()
 
 // report plays the probes, and says whether any had news. A probe passes where
 // its verdict is still open. What has been found against a node stands.

@@ -52,6 +52,10 @@ func NewStatus(objects *observe.Objects, warnings []string, now time.Time) *Stat
 	s.KataConfig, s.Installer, s.ExistingPools, s.Conditions = config.Name, status.Installer, status.ExistingPools, status.Conditions
 	s.ReadyNodes, s.TotalNodes = int(status.KataNodes.ReadyNodeCount), int(status.KataNodes.NodeCount)
 	s.Deleting, s.Stale = !config.DeletionTimestamp.IsZero(), status.Installer == "" || status.ObservedGeneration != config.Generation
+	// A change to a node leaves the generation alone, and reaches its KataNode first.
+	s.Stale = s.Stale || (!s.progress().IsTrue() && slices.ContainsFunc(objects.KataNodes, func(node *katav1.KataNode) bool {
+		return node.Status.Phase != katav1.PhaseReady && node.Status.Phase != katav1.PhaseIneligible
+	}))
 	if s.Verdict = judge(s.Conditions); s.Stale {
 		s.Verdict = Unfinished
 	}
@@ -140,7 +144,7 @@ func (s *Status) Draw(page *screen.Page) {
 	}
 	if s.Stale {
 		page.Gap()
-		page.Say(0, screen.Busy, "katagate has not yet answered this spec. If that lasts, check that it is installed and running.")
+		page.Say(0, screen.Busy, "katagate has not yet answered the latest change. If that lasts, check that it is installed and running.")
 	}
 	drawConditionMessages(page, s.Conditions, s.Groups)
 	page.Gap()
