@@ -53,6 +53,10 @@ type KataConfigStatus struct {
 	// step waits from then, for the Machine Config Operator's caches to catch up.
 	// +optional
 	SettlingSince *metav1.MicroTime `json:"settlingSince,omitempty"`
+
+	// settlingFor is the step that waits: PoolSwitch or PoolDeletion.
+	// +optional
+	SettlingFor string `json:"settlingFor,omitempty"`
 }
 
 // PoolProgress is how a stall of a whole pool is noticed.

@@ -790,6 +790,9 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              settlingFor:
+                description: 'settlingFor is the step that waits: PoolSwitch or PoolDeletion.'
+                type: string
               settlingSince:
                 description: |-
                   settlingSince is when the pool became ready to be switched or deleted. The

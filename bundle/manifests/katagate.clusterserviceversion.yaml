@@ -159,6 +159,11 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:hidden
       - description: Always refused.
+        displayName: Misplaced paused
+        path: paused
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:hidden
+      - description: Always refused.
         displayName: Misplaced matchLabels
         path: matchLabels
         x-descriptors:

@@ -107,6 +107,11 @@ KataConfig:
     description: Not supported.
     x-descriptors:
     - urn:alm:descriptor:com.tectonic.ui:hidden
+  - path: paused
+    displayName: Misplaced paused
+    description: Always refused.
+    x-descriptors:
+    - urn:alm:descriptor:com.tectonic.ui:hidden
   - path: matchLabels
     displayName: Misplaced matchLabels
     description: Always refused.

@@ -42,7 +42,7 @@ func (p *pass) planTeardown() {
 	if !p.external {
 		// The pool owns its rendered configs, and a node that names a deleted one is
 		// stranded. The MCO may yet point a node at one, from a stale cache.
-		if ours.exists && !p.settled() {
+		if ours.exists && !p.settled("PoolDeletion") {
 			p.teardown = &cause{katav1.ReasonSettling, "No node has Kata any more. Waits for the MCO to notice, then deletes the pool."}
 			return
 		}

@@ -49,7 +49,7 @@ func (p *pass) finishTakeover() {
 		p.takeover.message += " Waits for proof from " + text.List(awaited, 5) + "; see: oc get katanodes"
 		return
 	}
-	if (p.freeze != nil && !p.deleting) || !p.settled() {
+	if (p.freeze != nil && !p.deleting) || !p.settled("PoolSwitch") {
 		return
 	}
 	for _, config := range p.Extensions {
@@ -78,11 +78,11 @@ func (p *pass) readyForSwitch(n *node) bool {
 
 // settled reports whether the conditions for a step that the MCO's caches could
 // race have held for the settle time. Call it only while they hold.
-func (p *pass) settled() bool {
+func (p *pass) settled(step string) bool {
 	since := p.Config.Status.SettlingSince
-	if since == nil {
+	if since == nil || p.Config.Status.SettlingFor != step {
 		since = new(metav1.NewMicroTime(p.now))
 	}
-	p.plan.Status.SettlingSince = since
+	p.plan.Status.SettlingSince, p.plan.Status.SettlingFor = since, step
 	return p.passed(since.Add(p.Options.SettleTime))
 }

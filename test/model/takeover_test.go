@@ -126,3 +126,13 @@ func TestDeletionWorksInTheMiddleOfATakeover(t *testing.T) {
 	assertDeletes(t, w)
 	assert.Equal(t, []int{2, 2}, w.Reboots())
 }
+
+func TestThePoolsDeletionDoesNotCountTheWaitForItsSwitch(t *testing.T) {
+	w, _ := oldInstall(t, 0)
+	w.Apply(onlyKata)
+	w.Operate()
+	w.DeleteConfig()
+	w.Run(45 * time.Second)
+	assert.NotNil(t, model.Get[*mcfgv1.MachineConfigPool](w, katav1.PoolName))
+	assertDeletes(t, w)
+}
