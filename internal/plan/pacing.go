@@ -117,6 +117,10 @@ func (p *pass) inFlight() (count int, others []string) {
 
 // holdsPlace reports whether a reboot that we handed over has no outcome yet.
 func (n *node) holdsPlace() bool {
+	// Even if this pass cancels it: the MCO may yet start on the node first.
+	if n.member && !n.onOurConfig {
+		return true
+	}
 	phase := n.out.Record.Phase
 	return n.out.Tracked && n.next == noStep && n.viaOurPool() &&
 		(phase == katav1.PhaseInstalling || phase == katav1.PhaseVerifying || phase == katav1.PhaseUninstalling)

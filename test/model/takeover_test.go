@@ -136,3 +136,15 @@ func TestThePoolsDeletionDoesNotCountTheWaitForItsSwitch(t *testing.T) {
 	assert.NotNil(t, model.Get[*mcfgv1.MachineConfigPool](w, katav1.PoolName))
 	assertDeletes(t, w)
 }
+
+func TestAnInstallThatIsBeingCancelledStillUsesTheBudget(t *testing.T) {
+	w, hosts := oldInstall(t, 2)
+	w.RunUntil(func() bool { return hosts[0].Installed })
+	w.PausePool(katav1.PoolName, true)
+	w.Apply(onlyKata + ", rollout: {removalDelay: 0s}")
+	w.Run(5 * time.Minute)
+	hosts[0].Label("kata=-")
+	w.Run(5 * time.Minute)
+	require.Equal(t, []string{"WaitingToUninstall/Queued", "Installing/PoolPaused"}, w.States())
+	assertDeletes(t, w) // under the model's check of the budget
+}
