@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -40,11 +41,17 @@ func (p *probes) follow(ctx context.Context, pod *corev1.Pod, up bool) {
 		Extra:    map[string][]string{"authentication.kubernetes.io/node-name": {node}},
 	}
 	// One look for each boot: the cores are the operator's to use, not the probes'.
-	look := sync.OnceValues(func() (*katav1.ProbeReport, error) {
-		return probe.Report(probe.Options{Root: p.cluster.HostDir(node), Handler: "kata"})
-	})
+	// It goes by the boot ID, as a busy kubelet may never mark the pod unready.
+	var report *katav1.ProbeReport
+	look := func(string) (*katav1.ProbeReport, error) {
+		bootID, err := probe.BootID(filepath.Join(p.cluster.HostDir(node), "proc"))
+		if err == nil && (report == nil || report.BootID != bootID) {
+			report, err = probe.Report(probe.Options{Root: p.cluster.HostDir(node), Handler: "kata"})
+		}
+		return report, err
+	}
 	a, err := agent.New(config, agent.Options{
-		Node: node, Look: func(string) (*katav1.ProbeReport, error) { return look() },
+		Node: node, Look: look,
 		Interval: 30 * time.Second, RetryInterval: agent.DefaultRetryInterval,
 	})
 	if assert.NoError(p.cluster.T, err) {
