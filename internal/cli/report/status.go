@@ -84,7 +84,8 @@ func (s *Status) progress() katav1.Condition {
 }
 
 // AtRest reports whether the rollout has finished or halted. A pause is
-// neither, and nor is a failure that the other nodes go on past.
+// neither, and nor is a failure that the other nodes go on past, or a failed
+// render: the MCO has passing ones after the API server restarts.
 func (s *Status) AtRest() bool {
 	progress := s.progress()
 	switch {
@@ -97,7 +98,7 @@ func (s *Status) AtRest() bool {
 	}
 	return slices.Contains([]katav1.Reason{
 		katav1.ReasonHalted, katav1.ReasonNodesFailed, katav1.ReasonStalled, katav1.ReasonInvalidSpec, katav1.ReasonUnsupported,
-		katav1.ReasonRenderFailed, katav1.ReasonPoolRefused,
+		katav1.ReasonPoolRefused,
 	}, progress.Reason)
 }
 
