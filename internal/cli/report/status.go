@@ -35,7 +35,14 @@ type Status struct {
 	SecondsLeft int      `json:"secondsLeft,omitempty"`
 	Groups      []Group  `json:"groups,omitempty"`
 	Warnings    []string `json:"warnings,omitempty"`
+
+	// degradedFor is how long Degraded has been True.
+	degradedFor time.Duration
 }
+
+// renderPatience outlasts the renders that the MCO fails on a stale cache, as it
+// does after a restart of the API server.
+const renderPatience = time.Minute
 
 // NewStatus reads the KataConfigs and KataNodes.
 func NewStatus(objects *observe.Objects, warnings []string, now time.Time) *Status {
@@ -58,6 +65,9 @@ func NewStatus(objects *observe.Objects, warnings []string, now time.Time) *Stat
 	}))
 	if s.Verdict = judge(s.Conditions); s.Stale {
 		s.Verdict = Unfinished
+	}
+	if degraded := status.Condition(katav1.ConditionDegraded); degraded.IsTrue() {
+		s.degradedFor = now.Sub(degraded.LastTransitionTime.Time)
 	}
 
 	byName := func(a, b *katav1.KataNode) int { return cmp.Compare(a.Name, b.Name) }
@@ -84,8 +94,7 @@ func (s *Status) progress() katav1.Condition {
 }
 
 // AtRest reports whether the rollout has finished or halted. A pause is
-// neither, and nor is a failure that the other nodes go on past, or a failed
-// render: the MCO has passing ones after the API server restarts.
+// neither, and nor is a failure that the other nodes go on past.
 func (s *Status) AtRest() bool {
 	progress := s.progress()
 	switch {
@@ -93,6 +102,8 @@ func (s *Status) AtRest() bool {
 		return false
 	case !progress.IsTrue():
 		return true
+	case progress.Reason == katav1.ReasonRenderFailed:
+		return s.degradedFor >= renderPatience
 	case progress.Reason == katav1.ReasonProbeUnavailable:
 		return !slices.ContainsFunc(s.Groups, func(g Group) bool { return g.routine() && g.Phase != katav1.PhaseReady })
 	}

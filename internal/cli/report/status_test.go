@@ -33,11 +33,18 @@ func nodes(n int, phase katav1.Phase, reason katav1.Reason, started, proven time
 	return made
 }
 
-func statusOf(progress katav1.Reason, kataNodes ...[]*katav1.KataNode) *Status {
+func inProgress(reason katav1.Reason) katav1.Condition {
+	return katav1.Condition{Type: katav1.ConditionInProgress, Status: metav1.ConditionTrue, Reason: reason}
+}
+
+func statusWith(kataNodes []*katav1.KataNode, conditions ...katav1.Condition) *Status {
 	config := &katav1.KataConfig{ObjectMeta: metav1.ObjectMeta{Name: "kata"}}
-	config.Status.Installer = katav1.InstallerMachineConfig
-	config.Status.Conditions = []katav1.Condition{{Type: katav1.ConditionInProgress, Status: metav1.ConditionTrue, Reason: progress}}
-	return NewStatus(&observe.Objects{KataConfigs: []*katav1.KataConfig{config}, KataNodes: slices.Concat(kataNodes...)}, nil, now)
+	config.Status.Installer, config.Status.Conditions = katav1.InstallerMachineConfig, conditions
+	return NewStatus(&observe.Objects{KataConfigs: []*katav1.KataConfig{config}, KataNodes: kataNodes}, nil, now)
+}
+
+func statusOf(progress katav1.Reason, kataNodes ...[]*katav1.KataNode) *Status {
+	return statusWith(slices.Concat(kataNodes...), inProgress(progress))
 }
 
 var (
@@ -67,6 +74,19 @@ func TestAWatchEndsOnlyWhenNothingMoves(t *testing.T) {
 	stale := statusOf(katav1.ReasonHalted, failed)
 	stale.Stale = true
 	assert.False(t, stale.AtRest(), "the halt was of an earlier spec")
+}
+
+func TestAWatchDoesNotEndWhileTheStatusLagsItsNodes(t *testing.T) {
+	finished := katav1.Condition{Type: katav1.ConditionInProgress, Status: metav1.ConditionFalse}
+	assert.True(t, statusWith(nodes(1, katav1.PhaseIneligible, katav1.ReasonNotWorker, 0, 0), finished).AtRest())
+	assert.False(t, statusWith(threeQueue, finished).AtRest())
+}
+
+func TestAWatchEndsOnAFailedRenderOnlyIfItLasts(t *testing.T) {
+	for age, ends := range map[time.Duration]bool{5 * time.Second: false, 2 * time.Minute: true} {
+		degraded := katav1.Condition{Type: katav1.ConditionDegraded, Status: metav1.ConditionTrue, LastTransitionTime: metav1.NewTime(now.Add(-age))}
+		assert.Equal(t, ends, statusWith(threeQueue, inProgress(katav1.ReasonRenderFailed), degraded).AtRest(), age)
+	}
 }
 
 func TestTwoThousandNodesFitOneScreen(t *testing.T) {
