@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"maps"
 	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,8 +15,11 @@ import (
 	katav1 "github.com/katagate/katagate/api/v1"
 )
 
-// maxSingleReads is where reading outdated objects one by one stops paying.
-const maxSingleReads = 20
+const (
+	metadataPageSize = 500
+	// maxSingleReads is where reading outdated objects one by one stops paying.
+	maxSingleReads = 50
+)
 
 // perNodeList gives the list kind of a source that has an object for each node.
 func perNodeList(source Source) (schema.GroupVersionKind, bool) {
@@ -28,15 +32,15 @@ func perNodeList(source Source) (schema.GroupVersionKind, bool) {
 	return schema.GroupVersionKind{}, false
 }
 
-// readConfirmed gives the same as readLive for a fraction of the decoding. It
+// readConfirmed gives the same as readPages for a fraction of the decoding. It
 // lists only metadata, and takes from the cache each object that is at least as
 // new there.
-func (c Cluster) readConfirmed(ctx context.Context, source Source, kind schema.GroupVersionKind, into *Objects) error {
+func (c Cluster) readConfirmed(ctx context.Context, source Source, kind schema.GroupVersionKind, add func(runtime.Object)) error {
 	versions := map[string]string{}
 	for from := ""; ; {
 		page := &metav1.PartialObjectMetadataList{}
 		page.SetGroupVersionKind(kind)
-		if err := c.Live.List(ctx, page, client.Limit(5*pageSize), client.Continue(from)); err != nil {
+		if err := c.Live.List(ctx, page, client.Limit(metadataPageSize), client.Continue(from)); err != nil {
 			return err
 		}
 		for i := range page.Items {
@@ -60,15 +64,10 @@ func (c Cluster) readConfirmed(ctx context.Context, source Source, kind schema.G
 		return err
 	}
 	if len(versions) > maxSingleReads {
-		return c.readLive(ctx, source, into)
+		return source.readPages(ctx, c.Live, add)
 	}
 	for _, object := range current {
-		into.Add(object)
+		add(object)
 	}
-	for name := range versions {
-		if err := c.readLive(ctx, Source{List: source.List, Fields: named(name)}, into); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.readAll(ctx, eachNamed(source.List, maps.Keys(versions)), add)
 }

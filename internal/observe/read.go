@@ -2,13 +2,17 @@ package observe
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"sync"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -16,12 +20,15 @@ import (
 	"github.com/katagate/katagate/internal/plan"
 )
 
+// maxReaders is how many requests one read makes at once.
+const maxReaders = 10
+
 // Cluster reads a cluster's objects.
 type Cluster struct {
 	APIs plan.APIs
 	// Namespace is the operator's.
 	Namespace string
-	// Live reads from the API server.
+	// Live reads from the API server, and is called concurrently.
 	Live client.Reader
 	// Cache may be nil, for a program that reads once.
 	Cache *Cache
@@ -38,18 +45,14 @@ func (c Cluster) ReadCached(ctx context.Context) (*Objects, error) {
 }
 
 // ReadFresh reads from the API server wherever a cache could mislead. Kata pods
-// are the exception: see Ask. A kind that is not served counts as empty.
+// are the exception: see Ask.
 func (c Cluster) ReadFresh(ctx context.Context) (*Objects, error) {
 	objects := c.noObjects()
 	cached := func(source Source) bool { return source.CacheIsEnough && c.Cache != nil }
-	for _, source := range Sources(c.APIs, c.Namespace) {
-		var err error
-		if kind, perNode := perNodeList(source); perNode && c.Cache != nil {
-			err = c.readConfirmed(ctx, source, kind, objects)
-		} else if !cached(source) {
-			err = c.readLive(ctx, source, objects)
-		}
-		if err != nil && !meta.IsNoMatchError(err) {
+	// What can stop reboots is read last, so that it is the freshest.
+	for _, last := range []bool{false, true} {
+		sources := slices.DeleteFunc(Sources(c.APIs, c.Namespace), func(source Source) bool { return cached(source) || source.StopsReboots != last })
+		if err := c.readAll(ctx, sources, objects.Add); err != nil {
 			return nil, err
 		}
 	}
@@ -68,12 +71,7 @@ func (c Cluster) refreshExtensionConfigs(ctx context.Context, objects *Objects) 
 		names.Insert(katav1.ExtensionConfigName + "-" + pool.Name)
 	}
 	objects.MachineConfigs = slices.DeleteFunc(objects.MachineConfigs, func(config *mcfgv1.MachineConfig) bool { return names.Has(config.Name) })
-	for name := range names {
-		if err := c.readLive(ctx, Source{List: &mcfgv1.MachineConfigList{}, Fields: named(name)}, objects); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.readAll(ctx, eachNamed(&mcfgv1.MachineConfigList{}, maps.Keys(names)), objects.Add)
 }
 
 // Ask puts the API server's word on Kata pods, in all namespaces, in place of
@@ -87,28 +85,43 @@ func (c Cluster) Ask(ctx context.Context, objects *Objects, query plan.PodQuery)
 		}
 	}
 	objects.ClassedPods = slices.DeleteFunc(objects.ClassedPods, func(pod *corev1.Pod) bool { return query.Covers(pod.Spec.NodeName) })
-	for _, selector := range selectors {
-		source := classedPods(metav1.NamespaceAll)
-		source.Fields = selector
-		if err := c.readLive(ctx, source, objects); err != nil {
-			return err
-		}
+	sources := make([]Source, len(selectors))
+	for i, selector := range selectors {
+		sources[i] = classedPods(metav1.NamespaceAll)
+		sources[i].Fields = selector
+	}
+	if err := c.readAll(ctx, sources, objects.Add); err != nil {
+		return err
 	}
 	objects.Asked = plan.PodQuery{Everywhere: objects.Asked.Everywhere || query.Everywhere, Nodes: objects.Asked.Nodes.Union(query.Nodes)}
 	return nil
 }
 
-func (c Cluster) readLive(ctx context.Context, source Source, into *Objects) error {
-	for from := ""; ; {
-		page, kept, err := source.readPage(ctx, c.Live, from)
-		if err != nil {
-			return err
-		}
-		for _, object := range kept {
-			into.Add(object)
-		}
-		if from = page.GetContinue(); from == "" {
-			return nil
-		}
+// readAll reads sources side by side, as no evidence is acted on meanwhile. A kind
+// that is not served counts as empty.
+func (c Cluster) readAll(ctx context.Context, sources []Source, add func(runtime.Object)) error {
+	var adding sync.Mutex
+	addInTurn := func(object runtime.Object) {
+		adding.Lock()
+		defer adding.Unlock()
+		add(object)
 	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(maxReaders)
+	for _, source := range sources {
+		group.Go(func() error {
+			if err := c.read(ctx, source, addInTurn); !meta.IsNoMatchError(err) {
+				return err
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (c Cluster) read(ctx context.Context, source Source, add func(runtime.Object)) error {
+	if kind, perNode := perNodeList(source); perNode && c.Cache != nil {
+		return c.readConfirmed(ctx, source, kind, add)
+	}
+	return source.readPages(ctx, c.Live, add)
 }

@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -40,10 +41,11 @@ type Source struct {
 	Filter func(runtime.Object) bool
 	// CacheIsEnough is true if no harmful step can come of reading the kind late.
 	CacheIsEnough bool
+	// StopsReboots is true for a kind through which an admin can hold the rollout.
+	StopsReboots bool
 }
 
-// Sources lists what there is to read, or to watch, on a cluster. What an admin
-// uses to stop reboots comes last, so that it is the freshest.
+// Sources lists what there is to read, or to watch, on a cluster.
 func Sources(apis plan.APIs, namespace string) []Source {
 	sources := []Source{
 		{Object: &corev1.Node{}, List: &corev1.NodeList{}},
@@ -73,15 +75,24 @@ func Sources(apis plan.APIs, namespace string) []Source {
 			// Rendered configs are many, large and never change. Ours are read by name.
 			Source{Object: &mcfgv1.MachineConfig{}, List: &mcfgv1.MachineConfigList{}, CacheIsEnough: true},
 			Source{Object: &mcfgv1.ContainerRuntimeConfig{}, List: &mcfgv1.ContainerRuntimeConfigList{}, Fields: named(katav1.ContainerRuntimeConfigName)},
-			Source{Object: &configv1.ClusterVersion{}, List: &configv1.ClusterVersionList{}},
-			Source{Object: &mcfgv1.MachineConfigPool{}, List: &mcfgv1.MachineConfigPoolList{}},
+			Source{Object: &configv1.ClusterVersion{}, List: &configv1.ClusterVersionList{}, StopsReboots: true},
+			Source{Object: &mcfgv1.MachineConfigPool{}, List: &mcfgv1.MachineConfigPoolList{}, StopsReboots: true},
 		)
 	}
-	return append(sources, Source{Object: &katav1.KataConfig{}, List: &katav1.KataConfigList{}})
+	return append(sources, Source{Object: &katav1.KataConfig{}, List: &katav1.KataConfigList{}, StopsReboots: true})
 }
 
 func named(name string) fields.Selector {
 	return fields.OneTermEqualSelector(metav1.ObjectNameField, name)
+}
+
+// eachNamed gives a source for each name, as a selector cannot list several.
+func eachNamed(list client.ObjectList, names iter.Seq[string]) []Source {
+	var sources []Source
+	for name := range names {
+		sources = append(sources, Source{List: list, Fields: named(name)})
+	}
+	return sources
 }
 
 func unfinished() fields.Selector {
@@ -112,4 +123,19 @@ func (s Source) readPage(ctx context.Context, reader client.Reader, from string)
 	}
 	objects, err := meta.ExtractListWithAlloc(page)
 	return page, slices.DeleteFunc(objects, func(object runtime.Object) bool { return !s.keep(object) }), err
+}
+
+func (s Source) readPages(ctx context.Context, reader client.Reader, add func(runtime.Object)) error {
+	for from := ""; ; {
+		page, kept, err := s.readPage(ctx, reader, from)
+		if err != nil {
+			return err
+		}
+		for _, object := range kept {
+			add(object)
+		}
+		if from = page.GetContinue(); from == "" {
+			return nil
+		}
+	}
 }

@@ -8,11 +8,13 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -33,7 +35,7 @@ const (
 
 // Gather collects what it may read, and notes the rest in the summary.
 func (l *Live) Gather(ctx context.Context, now time.Time) (*Archive, error) {
-	reader := &tolerantReader{Reader: l.client}
+	reader := &tolerantReader{Reader: l.client, missing: sets.New[string]()}
 	cluster, err := l.read(ctx, reader)
 	if err != nil {
 		return nil, err
@@ -59,7 +61,7 @@ func (l *Live) Gather(ctx context.Context, now time.Time) (*Archive, error) {
 	archive := &Archive{Files: map[string][]byte{}, Summary: Summary{
 		GatheredAt: now.UTC().Truncate(time.Second), PluginVersion: version.Version, Namespace: cluster.Namespace,
 		MachineConfig: cluster.APIs.MachineConfig, OpenShift: cluster.APIs.OpenShift,
-		MissingObjects: reader.missing, Withheld: withheld,
+		MissingObjects: sets.List(reader.missing), Withheld: withheld,
 	}}
 	if archive.Files[clusterFile], archive.Summary.Objects, err = cluster.Export(); err != nil {
 		return nil, err
@@ -124,15 +126,16 @@ func troubledProbes(cluster *Cluster) []corev1.Pod {
 // tolerantReader takes a list that fails for empty, and notes why.
 type tolerantReader struct {
 	client.Reader
-	missing []string
+	mu      sync.Mutex
+	missing sets.Set[string]
 }
 
 func (r *tolerantReader) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
 	if err := r.Reader.List(ctx, list, options...); err != nil && !meta.IsNoMatchError(err) {
 		kind, _ := apiutil.GVKForObject(list, scheme) // it has just been listed
-		if gap := fmt.Sprintf("%s objects: %v", strings.TrimSuffix(kind.Kind, "List"), err); !slices.Contains(r.missing, gap) {
-			r.missing = append(r.missing, gap)
-		}
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.missing.Insert(fmt.Sprintf("%s objects: %v", strings.TrimSuffix(kind.Kind, "List"), err))
 	}
 	return ctx.Err()
 }

@@ -28,7 +28,7 @@ type Live struct {
 // Connect prepares to read, and makes no request yet.
 func Connect(config *rest.Config, namespace string) (*Live, error) {
 	config = rest.CopyConfig(config)
-	config.QPS = -1 // requests are made one at a time
+	config.QPS = -1 // a read bounds its own requests
 	c, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
 	return &Live{config: config, client: c, namespace: namespace}, err
 }
