@@ -18,6 +18,9 @@ const maxEventMessage = 1024
 // announcePhase gives a change of phase its Event and its log line.
 func (r *Reconciler) announcePhase(ctx context.Context, kataNode *katav1.KataNode, before katav1.NodeRecord) {
 	record := kataNode.Status.NodeRecord
+	if record.Phase == before.Phase {
+		return
+	}
 	details := []any{"node", kataNode.Name, "from", before.Phase, "to", record.Phase, "reason", record.Reason}
 	warn := record.Phase.Failed() || record.Phase == katav1.PhaseIneligible
 	if warn {

@@ -79,7 +79,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		},
 		Clock:       clock.RealClock{},
 		Log:         mgr.GetLogger(),
-		NodeWriters: 16,
+		NodeWriters: 48,
 	}
 	if err := errors.Join(
 		r.watch(mgr, cache),

@@ -132,9 +132,11 @@ func (p *pass) applyNodeStep(ctx context.Context, step *nodeStep) error {
 	// A move of the role writes even an unchanged record: the version guard then
 	// shows that no proof, failure or removal has come since the read.
 	if step.Tracked && (step.kataNode == nil || step.kataNode.Status.NodeRecord != step.Record || movesRole) {
-		if err := p.writeRecord(ctx, step); err != nil {
+		written, before, err := p.writeRecord(ctx, step)
+		if err != nil {
 			return err
 		}
+		defer p.announcePhase(ctx, written, before) // so that the labels do not wait for the Event
 	}
 	if step.labels != nil || (step.node != nil && step.RoleRemovals != step.Node.RoleRemovals.Count) {
 		if err := p.patchNode(ctx, step); err != nil {
@@ -155,24 +157,19 @@ func (p *pass) applyNodeStep(ctx context.Context, step *nodeStep) error {
 	return nil
 }
 
-func (p *pass) writeRecord(ctx context.Context, step *nodeStep) error {
-	kataNode := step.kataNode.DeepCopy()
-	if kataNode == nil {
-		kataNode = &katav1.KataNode{ObjectMeta: metav1.ObjectMeta{Name: step.name}}
-		if err := p.Client.Create(ctx, kataNode); err != nil {
-			return err
+func (p *pass) writeRecord(ctx context.Context, step *nodeStep) (written *katav1.KataNode, before katav1.NodeRecord, err error) {
+	if written = step.kataNode.DeepCopy(); written == nil {
+		written = &katav1.KataNode{ObjectMeta: metav1.ObjectMeta{Name: step.name}}
+		if err := p.Client.Create(ctx, written); err != nil {
+			return nil, before, err
 		}
 	}
-	before := kataNode.Status.NodeRecord
-	kataNode.Status.NodeRecord = step.Record
-	if err := p.Client.Status().Update(ctx, kataNode); err != nil {
-		return err
+	before, written.Status.NodeRecord = written.Status.NodeRecord, step.Record
+	if err := p.Client.Status().Update(ctx, written); err != nil {
+		return nil, before, err
 	}
 	metrics.RecordWritten(before, step.Record)
-	if before.Phase != step.Record.Phase {
-		p.announcePhase(ctx, kataNode, before)
-	}
-	return nil
+	return written, before, nil
 }
 
 // metadataPatch is a JSON merge patch, in which null removes a key.
