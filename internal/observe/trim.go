@@ -76,7 +76,7 @@ func trimPod(pod *corev1.Pod) {
 	if spec.NodeName == "" {
 		spec.Affinity = pod.Spec.Affinity
 	}
-	status.Message = pod.Status.Message
+	pod.OwnerReferences, status.Message = nil, pod.Status.Message
 	for _, c := range pod.Status.Conditions {
 		if c.Type == corev1.PodReady || (c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse) {
 			status.Conditions = append(status.Conditions, corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason})

@@ -28,7 +28,8 @@ func (s Settings) probeDaemonSet(spec katav1.KataConfigSpec) *appsv1.DaemonSet {
 		},
 		Env: []corev1.EnvVar{
 			fieldEnv("NODE_NAME", "spec.nodeName"), fieldEnv("POD_IP", "status.podIP"),
-			{Name: "GOGC", Value: "25"}, // the heap is small, and there is one on every node
+			// There is one on every node, and Go would size itself for all the node's cores.
+			{Name: "GOGC", Value: "25"}, {Name: "GOMAXPROCS", Value: "1"},
 		},
 		Resources:      probeResources(spec.Probe.Resources),
 		ReadinessProbe: httpProbe("/readyz", 5),
