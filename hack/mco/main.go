@@ -25,6 +25,7 @@ import (
 	"github.com/openshift/machine-config-operator/pkg/controller/render"
 	mcfgclient "github.com/openshift/machine-config-operator/pkg/generated/clientset/versioned"
 	mcfginformers "github.com/openshift/machine-config-operator/pkg/generated/informers/externalversions"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -71,8 +72,12 @@ func run(kubeconfig, templates string) error {
 }
 
 func startControllers(config *rest.Config, templates string, stop <-chan struct{}) {
+	// Nodes as JSON would take much of a large sandbox's CPU.
+	binary := rest.CopyConfig(config)
+	binary.ContentType = runtime.ContentTypeProtobuf
+
 	var (
-		kubeClient   = kubernetes.NewForConfigOrDie(config)
+		kubeClient   = kubernetes.NewForConfigOrDie(binary)
 		mcfgClient   = mcfgclient.NewForConfigOrDie(config)
 		configClient = configclient.NewForConfigOrDie(config)
 
