@@ -30,10 +30,14 @@ const (
 
 var profile = flag.Bool("profile", false, "have the operator serve pprof during a rollout, and print where")
 
-func servePprof(c *harness.Cluster) {
-	c.Run("-n", c.Namespace, "patch", "deployment/katagate", "--type=json", "-p",
-		`[{"op":"add","path":"/spec/template/spec/containers/0/args/-","value":"--pprof-address=[$(POD_IP)]:6060"}]`)
+func patchOperator(c *harness.Cluster, operation string) {
+	c.Run("-n", c.Namespace, "patch", "deployment/katagate", "--type=json", "-p", "["+operation+"]")
 	c.Run("-n", c.Namespace, "rollout", "status", "deployment/katagate")
+	c.Eventually(func(t *assert.CollectT) { assert.Len(t, c.Pods("operator"), 1) })
+}
+
+func servePprof(c *harness.Cluster) {
+	patchOperator(c, `{"op":"add","path":"/spec/template/spec/containers/0/args/-","value":"--pprof-address=[$(POD_IP)]:6060"}`)
 	fmt.Printf("go tool pprof 'http://%s:6060/debug/pprof/profile?seconds=60'\n", operator(c).Status.PodIP)
 }
 
@@ -68,11 +72,14 @@ nodes:
 - {name: master, roles: [master, control-plane]}
 - {name: worker, roles: [worker], count: %d, images: 20}`, nodes))
 	c.Run("patch", "machineconfigpool", "worker", "--type=merge", "-p", `{"spec":{"maxUnavailable":"20%"}}`)
+	// The scheduler scores only some of many nodes, so the preference for the master
+	// may not hold, and a drain would then replace the process that is measured.
+	patchOperator(c, `{"op":"add","path":"/spec/template/spec/nodeSelector/kubernetes.io~1hostname","value":"master"}`)
 	return c, observeCluster(c, nodes)
 }
 
-func rollOut(b *testing.B, c *harness.Cluster, line *timeline) {
-	c.Apply("rollout: {maxUnavailable: 20%}")
+func rollOut(b *testing.B, c *harness.Cluster, line *timeline, window string) {
+	c.Apply("rollout: {maxUnavailable: " + window + "}")
 	select {
 	case <-line.finished:
 	case <-time.After(longest):
@@ -108,34 +115,41 @@ func probeVersions(c *harness.Cluster) string {
 
 func BenchmarkRollout(b *testing.B) {
 	for _, nodes := range []int{200, 500, 2000} {
-		b.Run(fmt.Sprint("nodes=", nodes), func(b *testing.B) {
-			c, line := start(b, nodes)
-			if *profile {
-				servePprof(c)
-			}
-			began := time.Now()
-			rollOut(b, c, line)
-			b.ReportMetric(time.Since(began).Seconds(), "rollout-s")
+		b.Run(fmt.Sprint("nodes=", nodes), func(b *testing.B) { measureRollout(b, nodes, "20%") })
+	}
+}
 
-			used := measure(c, operator(c))
-			log, err := c.PodLog(c.Namespace, operator(c).Name)
-			require.NoError(b, err)
-			toRole, toStatus := line.latencies()
-			objects, events, _ := writesSince(c, began)
+// BenchmarkSlowPace leaves the cores some slack, so that the latencies are the
+// operator's and not those of a queue at the API server.
+func BenchmarkSlowPace(b *testing.B) { measureRollout(b, 500, "2%") }
 
-			settled, versions := time.Now(), probeVersions(c)
-			<-time.After(quietTime) // the measurement itself
-			_, _, later := writesSince(c, settled)
-			assert.Equal(b, versions, probeVersions(c), "a probe wrote to a settled cluster")
+func measureRollout(b *testing.B, nodes int, window string) {
+	c, line := start(b, nodes)
+	if *profile {
+		servePprof(c)
+	}
+	began, process := time.Now(), operator(c).UID
+	rollOut(b, c, line, window)
+	b.ReportMetric(time.Since(began).Seconds(), "rollout-s")
 
-			for unit, value := range map[string]float64{
-				"ns/op": 0, "exposed-node-s": line.exposed.Seconds(), "peak-MiB": used.peakMiB, "cpu-s": used.cpuSeconds,
-				"log-MB": float64(len(log)) / 1e6, "role-p99-s": toRole.Seconds(), "status-worst-s": toStatus.Seconds(),
-				"writes/node": objects / float64(nodes), "events/node": events / float64(nodes), "settled-writes": later,
-			} {
-				b.ReportMetric(value, unit)
-			}
-		})
+	require.Equal(b, process, operator(c).UID, "the operator was replaced")
+	used := measure(c, operator(c))
+	log, err := c.PodLog(c.Namespace, operator(c).Name)
+	require.NoError(b, err)
+	toRole, toStatus := line.latencies()
+	objects, events, _ := writesSince(c, began)
+
+	settled, versions := time.Now(), probeVersions(c)
+	<-time.After(quietTime) // the measurement itself
+	_, _, later := writesSince(c, settled)
+	assert.Equal(b, versions, probeVersions(c), "a probe wrote to a settled cluster")
+
+	for unit, value := range map[string]float64{
+		"ns/op": 0, "exposed-node-s": line.exposed.Seconds(), "peak-MiB": used.peakMiB, "cpu-s": used.cpuSeconds,
+		"log-MB": float64(len(log)) / 1e6, "role-p99-s": toRole.Seconds(), "status-worst-s": toStatus.Seconds(),
+		"writes/node": objects / float64(nodes), "events/node": events / float64(nodes), "settled-writes": later,
+	} {
+		b.ReportMetric(value, unit)
 	}
 }
 
@@ -156,7 +170,7 @@ func BenchmarkUnrelatedPods(b *testing.B) {
 			})
 			watched := measure(c, operator(c))
 			c.RestartOperator() // so that it lists them too
-			rollOut(b, c, line)
+			rollOut(b, c, line, "20%")
 			c.Run("delete", "kataconfig", "kata", "--wait=false")
 			require.Eventually(b, func() bool {
 				var configs katav1.KataConfigList
