@@ -23,7 +23,8 @@ func (p *pass) planConfigs() {
 	if !p.takingOver && (inUse || (p.freeze == nil && !p.deleting && (awaited || ours.exists))) {
 		p.keepExtension(ours, inUse)
 		p.keepPool(ours)
-		p.keepLogLevel(inUse)
+		// The MCO may yet start on a node whose cancellation is not stored.
+		p.keepLogLevel(inUse || slices.ContainsFunc(p.nodes, func(n node) bool { return n.has.Enrolled }))
 	} else if !p.takingOver && p.logLevelPool() != ours {
 		p.keepLogLevel(true)
 	}

@@ -30,6 +30,7 @@ type history struct {
 // and then stops the faults and checks that all ends well.
 func RunHistory(t *rapid.T) {
 	h := &history{World: New(t), t: t}
+	h.ownsItsNames = true
 	h.AddPool("infra")
 	h.Watched = pick(t, "watched namespace", "", "elsewhere")
 	for i := range rapid.IntRange(1, 5).Draw(t, "nodes") {
@@ -95,8 +96,9 @@ func (h *history) inheritFleet() {
 }
 
 func (h *history) editSpec() {
+	const everyNode, labelled = "{}", "{matchLabels: {kata: 'true'}}"
 	parts := []string{
-		pick(h.t, "selector", "kataConfigPoolSelector: {}", "kataConfigPoolSelector: {matchLabels: {kata: 'true'}}"),
+		"kataConfigPoolSelector: " + pick(h.t, "selector", everyNode, labelled, everyNode, labelled, everyNode, labelled, "{matchLabels: {kata: 'not a label value'}}"),
 		pick(h.t, "rollout", "rollout: {removalDelay: 0s}", "rollout: {maxUnavailable: 2, maxFailures: 1, removalDelay: 1m}",
 			"rollout: {maxUnavailable: 50%, kataPods: Drain}", "rollout: {paused: true}", "rollout: {windows: [{start: '13:00', end: '14:00'}]}"),
 		pick(h.t, "other", "", "", "logLevel: debug", "existingPools: [infra]", "probe: {bootSandbox: true}", "enablePeerPods: true"),
@@ -168,8 +170,8 @@ func (h *history) interleave() {
 	deliver := func(kind reflect.Type) func() { return func() { h.deliver(kind) } }
 	moves := []func(){
 		func() { h.Step() },
-		func() { h.Run(time.Minute) },
-		func() { h.Run(6 * time.Minute) },
+		func() { h.runAndCheck(time.Minute) },
+		func() { h.runAndCheck(6 * time.Minute) },
 		func() { h.Pass(controllers.CachedPass) },
 		func() { h.Pass(controllers.FreshPass) },
 		h.Operate, h.render, h.assign, h.schedule, h.catchUp,
@@ -178,6 +180,13 @@ func (h *history) interleave() {
 	}
 	for _, move := range rapid.SliceOfN(rapid.Uint32(), 0, 8).Draw(h.t, "moves") {
 		moves[spread(move, len(moves))]()
+	}
+}
+
+func (h *history) runAndCheck(d time.Duration) {
+	mayEndOnAFault := h.fault.kind != "" && h.fault.after >= 0
+	if h.Run(d); !mayEndOnAFault {
+		h.checkRolesAtRest()
 	}
 }
 

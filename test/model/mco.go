@@ -65,8 +65,7 @@ func (w *World) render() {
 		}
 		if config := get[*mcfgv1.ContainerRuntimeConfig](w.live, katav1.ContainerRuntimeConfigName); config != nil &&
 			labels.Set(config.Spec.MachineConfigPoolSelector.MatchLabels).Has("pools.operator.machineconfiguration.openshift.io/"+pool.Name) {
-			content := url.PathEscape(fmt.Sprintf("[crio.runtime]\nlog_level = %q", config.Spec.ContainerRuntimeConfig.LogLevel))
-			merged.Config.Raw = fmt.Appendf(nil, `{"storage":{"files":[{"path":"/etc/crio/crio.conf.d/01-ctrcfg-logLevel","contents":{"source":"data:,%s"}}]}}`, content)
+			merged.Config.Raw = logLevelFile(config.Spec.ContainerRuntimeConfig.LogLevel)
 			sources = append(sources, corev1.ObjectReference{Name: "99-" + pool.Name + "-generated-containerruntime"})
 		}
 
@@ -89,6 +88,14 @@ func (w *World) render() {
 			})
 		}
 	}
+}
+
+func logLevelFile(level string) []byte {
+	if level == "" {
+		return nil
+	}
+	content := url.PathEscape(fmt.Sprintf("[crio.runtime]\nlog_level = %q", level))
+	return fmt.Appendf(nil, `{"storage":{"files":[{"path":"/etc/crio/crio.conf.d/01-ctrcfg-logLevel","contents":{"source":"data:,%s"}}]}}`, content)
 }
 
 // collectGarbage deletes a deleted pool's rendered configs.

@@ -136,6 +136,17 @@ func TestAPauseHoldsANewLogLevel(t *testing.T) {
 	assert.Nil(t, model.Get[*mcfgv1.ContainerRuntimeConfig](w, katav1.ContainerRuntimeConfigName))
 }
 
+// The MCO may start on a node before its cancellation is stored.
+func TestAPauseHoldsANewLogLevelUntilACancellationIsStored(t *testing.T) {
+	w := model.New(t)
+	host := w.Workers(1)[0]
+	w.Apply("")
+	w.RunUntil(func() bool { return host.Has(katav1.EnrolledLabel) })
+	w.Apply("logLevel: debug, " + onlyKata + ", " + paused)
+	w.Run(aWhile)
+	assert.Zero(t, host.Reboots)
+}
+
 func TestAPausedPoolIsNamedAndNeverReadsAsDone(t *testing.T) {
 	for _, pool := range []string{katav1.PoolName, "worker"} {
 		w, _ := installed(t, 1, "")

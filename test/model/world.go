@@ -52,6 +52,8 @@ type World struct {
 	due    map[controllers.Request]time.Time
 	fault  fault
 	inPass bool
+	// ownsItsNames is set if no object of katagate's names is somebody else's.
+	ownsItsNames bool
 	// broken describes the first promise that was not kept.
 	broken string
 	// Writes counts the operator's writes, and Events holds their reasons by object.

@@ -1,0 +1,114 @@
+package model
+
+import (
+	"bytes"
+	"slices"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	mcd "github.com/openshift/machine-config-operator/pkg/daemon/constants"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+)
+
+func (w *World) checkEnrolment(host *Host) {
+	config, pool := w.Config(), get[*mcfgv1.MachineConfigPool](w.live, katav1.PoolName)
+	w.promise(host.fit(), "P3: "+host.Name+" cannot run Kata and is enrolled")
+	w.promise(config.DeletionTimestamp == nil && matches(config.Spec.KataConfigPoolSelector, host.Node()), "P6: "+host.Name+" is enrolled unselected")
+	w.promise(w.hasExtension(pool.Spec.Configuration.Name), "P3: "+host.Name+" is enrolled before the pool has the extension")
+	w.promise(!pool.Spec.Paused, "P4: "+host.Name+" is enrolled into a paused pool")
+	w.checkBudget(host)
+}
+
+// checkPermitted requires that the admin allows reboots now.
+func (w *World) checkPermitted(subject string) {
+	config := w.Config()
+	rollout := config.Spec.Rollout
+	w.promise(!isUnusable(config) || config.DeletionTimestamp != nil, "P6: "+subject+" is handed over on an unusable spec")
+	w.promise(!rollout.Paused, "P4: "+subject+" is handed over while paused")
+	// The histories' one window is from 13:00 to 14:00; the stories check others.
+	w.promise(len(rollout.Windows) == 0 || rollout.Windows[0].Start != "13:00" || w.now().Hour() == 13, "P4: "+subject+" is handed over outside the window")
+}
+
+func (w *World) members(pool string) []*Host {
+	return slices.DeleteFunc(w.Hosts(), func(host *Host) bool {
+		home := w.poolOf(host.Node())
+		return home == nil || home.Name != pool
+	})
+}
+
+// checkWholePool judges giving an existing pool the extension, or taking it away.
+func (w *World) checkWholePool(name string, adds bool) {
+	members := w.members(name)
+	if name == katav1.PoolName || len(members) == 0 {
+		return
+	}
+	hasKata := slices.ContainsFunc(members, func(host *Host) bool { return w.hasExtension(host.Node().Annotations[currentKey]) })
+	switch {
+	case adds && !hasKata && !w.hasExtension(get[*mcfgv1.MachineConfigPool](w.live, name).Spec.Configuration.Name): // else it is a repair
+		w.checkPermitted("the pool " + name)
+		for _, host := range members {
+			w.promise(host.Node().Status.NodeInfo.Architecture == "amd64", "P3: "+host.Name+" cannot take the extension, and its pool is given it")
+		}
+	case !adds && hasKata:
+		w.checkPermitted("the pool " + name)
+		for _, host := range members {
+			w.promise(len(host.kataPods()) == 0 || !host.Installed || w.drainsKataPods(), "P5: the pool of "+host.Name+" loses the extension under a Kata pod")
+		}
+	}
+}
+
+func (w *World) hasExtension(rendered string) bool {
+	config := get[*mcfgv1.MachineConfig](w.live, rendered)
+	return config != nil && len(config.Spec.Extensions) > 0
+}
+
+// checkLogLevel judges a level that the pool's nodes are not heading for. None is CRI-O's default.
+func (w *World) checkLogLevel(level string) {
+	members := w.members(katav1.PoolName)
+	if len(members) == 0 {
+		return
+	}
+	target := get[*mcfgv1.MachineConfig](w.live, get[*mcfgv1.MachineConfigPool](w.live, katav1.PoolName).Spec.Configuration.Name)
+	if target != nil && !bytes.Equal(target.Spec.Config.Raw, logLevelFile(level)) {
+		w.checkPermitted("the pool, for a new logLevel,")
+	}
+}
+
+// checkBudget counts the reboots that the MCO has been handed and not finished.
+func (w *World) checkBudget(next *Host) {
+	w.checkPermitted(next.Name)
+	w.promise(next.available(), "P4: "+next.Name+" is handed over although the MCO would not pick it")
+
+	limit := w.Config().Spec.Rollout.MaxUnavailable
+	if limit == nil {
+		limit = get[*mcfgv1.MachineConfigPool](w.live, katav1.PoolName).Spec.MaxUnavailable
+	}
+	budget, _ := intstr.GetScaledValueFromIntOrPercent(limit, len(w.hosts), false)
+	handed := 1
+	for _, host := range w.Hosts() {
+		annotations, pool := host.Node().Annotations, w.poolOf(host.Node())
+		if host == next || pool == nil || (pool.Name != "worker" && pool.Name != katav1.PoolName) ||
+			annotations[stateKey] == mcd.MachineConfigDaemonStateDegraded {
+			continue
+		}
+		moving := host.Has(katav1.EnrolledLabel) != isOurConfig(annotations[currentKey])
+		if moving || annotations[currentKey] != annotations[desiredKey] {
+			handed++
+		}
+	}
+	w.promise(handed <= max(budget, 1), "P4: "+next.Name+" is handed over beyond the budget")
+}
+
+// checkDrain catches the Kata pod that came between the operator's look and the drain.
+func (w *World) checkDrain(host *Host) {
+	annotations := host.Node().Annotations
+	if isOurConfig(annotations[currentKey]) && !isOurConfig(annotations[desiredKey]) && host.guarded {
+		w.promise(len(host.kataPods()) == 0, "P5: the removal from "+host.Name+" evicts a Kata pod")
+	}
+	host.guarded = false
+}
+
+func (w *World) drainsKataPods() bool {
+	return w.Config().Spec.Rollout.KataPods == katav1.KataPodsDrain
+}
