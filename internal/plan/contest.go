@@ -9,16 +9,26 @@ const (
 	maxBackOff   = 10 * time.Minute
 	// contestMemory is how long a removal counts towards a contest.
 	contestMemory = 30 * time.Minute
+	// maxClockSkew is how far ahead the clock of an earlier leader may have been.
+	maxClockSkew = time.Minute
 )
 
 const contestAdvice = "Something keeps putting the role kata-oc back, so Kata pods may land where they cannot start. " +
 	"Remove the label from the node's MachineSet and Machine, or from whatever else sets it."
 
+// pastRemovals ignores a date in the future, as a node can write its own annotations.
+func (p *pass) pastRemovals(n *node) RoleRemovals {
+	if n.RoleRemovals.Last.After(p.now.Add(maxClockSkew)) {
+		return RoleRemovals{Count: n.RoleRemovals.Count}
+	}
+	return n.RoleRemovals
+}
+
 // withdrawRole counts removals of the role, and backs off when it keeps coming
 // back. The Machine API restores a Machine's labels on every change to its Node,
 // so removing it each time would be a write loop.
 func (p *pass) withdrawRole(n *node) {
-	past := n.RoleRemovals
+	past := p.pastRemovals(n)
 	switch {
 	case n.out.Marks.Role || p.plan.Release:
 		return

@@ -95,7 +95,7 @@ var settling = &cause{katav1.ReasonSettling, "The role is withdrawn. Waits for t
 // clearForRemoval says why the node cannot be drained yet, or nil.
 func (p *pass) clearForRemoval(n *node) *cause {
 	// A scheduler with a stale cache may still bind a Kata pod here.
-	if n.has.Role || !p.passed(n.out.Record.RemovalStartedAt.Add(p.Options.SettleTime)) || !p.passed(n.RoleRemovals.Last.Add(p.Options.SettleTime)) {
+	if n.has.Role || !p.passed(n.out.Record.RemovalStartedAt.Add(p.Options.SettleTime)) || !p.passed(p.pastRemovals(n).Last.Add(p.Options.SettleTime)) {
 		return settling
 	}
 	if p.spec.Rollout.KataPods == katav1.KataPodsDrain {

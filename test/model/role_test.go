@@ -119,6 +119,20 @@ func TestARoleThatKeepsComingBackIsReportedWithoutAWriteLoop(t *testing.T) {
 	assert.NotContains(t, stray.Node().Annotations, katav1.RoleRemovedAnnotation)
 }
 
+// A kubelet may write any annotation of its own node.
+func TestARemovalDatedInTheFutureHoldsNothingUp(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	forge := func(node *corev1.Node) { node.Annotations[katav1.RoleRemovedAnnotation] = "3 2100-01-01T00:00:00Z" }
+	model.Edit(w, "w0", forge)
+	w.DeleteConfig()
+	w.Operate()
+	assert.False(t, hosts[0].HasRole())
+
+	model.Edit(w, "w0", forge)
+	w.Run(aWhile)
+	assert.Empty(t, w.Leftovers())
+}
+
 func TestIgnoredChecksOnlyWarn(t *testing.T) {
 	w := model.New(t)
 	host := w.Workers(1)[0]
