@@ -125,7 +125,7 @@ func (p *pass) applyNodeSteps(ctx context.Context, steps []nodeStep) (finished b
 }
 
 // applyNodeStep writes the record before the labels that depend on it, and
-// deletes it after them. Every write is guarded by the version that was read.
+// deletes it after them. Every update is guarded by the version that was read.
 func (p *pass) applyNodeStep(ctx context.Context, step *nodeStep) error {
 	movesRole := step.node != nil && step.Node.Marks().Role != step.Marks.Role
 	withdraws := movesRole && !step.Marks.Role

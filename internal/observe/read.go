@@ -20,7 +20,7 @@ import (
 	"github.com/katagate/katagate/internal/plan"
 )
 
-// maxReaders is how many requests one read makes at once.
+// maxReaders is how many sources of a group are read at once.
 const maxReaders = 10
 
 // Cluster reads a cluster's objects.
@@ -49,7 +49,7 @@ func (c Cluster) ReadCached(ctx context.Context) (*Objects, error) {
 func (c Cluster) ReadFresh(ctx context.Context) (*Objects, error) {
 	objects := c.noObjects()
 	cached := func(source Source) bool { return source.CacheIsEnough && c.Cache != nil }
-	// What can stop reboots is read last, so that it is the freshest.
+	// What can stop reboots is read after the nodes, which take longest, so that it is fresher.
 	for _, last := range []bool{false, true} {
 		sources := slices.DeleteFunc(Sources(c.APIs, c.Namespace), func(source Source) bool { return cached(source) || source.StopsReboots != last })
 		if err := c.readAll(ctx, sources, objects.Add); err != nil {
@@ -97,8 +97,7 @@ func (c Cluster) Ask(ctx context.Context, objects *Objects, query plan.PodQuery)
 	return nil
 }
 
-// readAll reads sources side by side, as no evidence is acted on meanwhile. A kind
-// that is not served counts as empty.
+// readAll reads sources side by side, as no evidence is acted on meanwhile.
 func (c Cluster) readAll(ctx context.Context, sources []Source, add func(runtime.Object)) error {
 	var adding sync.Mutex
 	addInTurn := func(object runtime.Object) {
@@ -109,12 +108,7 @@ func (c Cluster) readAll(ctx context.Context, sources []Source, add func(runtime
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxReaders)
 	for _, source := range sources {
-		group.Go(func() error {
-			if err := c.read(ctx, source, addInTurn); !meta.IsNoMatchError(err) {
-				return err
-			}
-			return nil
-		})
+		group.Go(func() error { return c.read(ctx, source, addInTurn) })
 	}
 	return group.Wait()
 }
@@ -123,5 +117,10 @@ func (c Cluster) read(ctx context.Context, source Source, add func(runtime.Objec
 	if kind, perNode := perNodeList(source); perNode && c.Cache != nil {
 		return c.readConfirmed(ctx, source, kind, add)
 	}
-	return source.readPages(ctx, c.Live, add)
+	err := source.readPages(ctx, c.Live, add)
+	// The plugin reads before our CRDs are installed. Pods are always served, and "none" would permit a reboot.
+	if _, pods := source.List.(*corev1.PodList); meta.IsNoMatchError(err) && !pods {
+		return nil
+	}
+	return err
 }

@@ -2,6 +2,7 @@ package observe_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 
@@ -10,7 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
+	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/observe"
 	"github.com/katagate/katagate/internal/plan"
 	"github.com/katagate/katagate/test/apiserver"
@@ -50,8 +53,35 @@ func TestAFreshReadSeesPastACacheThatHasStopped(t *testing.T) {
 	require.Equal(t, stale, cordoned(cluster.ReadCached))
 	assert.Equal(t, map[string]bool{"same": false, "changed": true, "new": false}, cordoned(cluster.ReadFresh))
 
-	for i := range 210 { // more than a page
+	for i := range 510 { // more than a page, of metadata too
 		create(fmt.Sprint("many-", i))
 	}
-	assert.Len(t, cordoned(cluster.ReadFresh), 213)
+	assert.Len(t, cordoned(cluster.ReadFresh), 513)
+}
+
+func TestAFreshReadIsWholeAndSeesAPauseMadeDuringIt(t *testing.T) {
+	c := apiserver.Start(t)
+	config := &katav1.KataConfig{ObjectMeta: metav1.ObjectMeta{Name: "kata"}}
+	require.NoError(t, c.Create(t.Context(), config))
+	readWith := func(afterNodes func() error) (*observe.Objects, error) {
+		live := interceptor.NewClient(c, interceptor.Funcs{
+			List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+				err := c.List(ctx, list, options...)
+				if _, nodes := list.(*corev1.NodeList); nodes {
+					return errors.Join(err, afterNodes())
+				}
+				return err
+			},
+		})
+		return observe.Cluster{Namespace: "default", Live: live}.ReadFresh(t.Context())
+	}
+
+	objects, err := readWith(func() error {
+		return c.Patch(t.Context(), config, client.RawPatch("application/merge-patch+json", []byte(`{"spec":{"rollout":{"paused":true}}}`)))
+	})
+	require.NoError(t, err)
+	assert.True(t, objects.KataConfigs[0].Spec.Rollout.Paused)
+
+	_, err = readWith(func() error { return assert.AnError })
+	assert.ErrorIs(t, err, assert.AnError)
 }
