@@ -30,12 +30,12 @@ const aWhile = 45 * time.Minute
 
 // saved is a model cluster in a file.
 type saved struct {
-	t    *testing.T
+	t    testing.TB
 	file string
 	now  time.Time
 }
 
-func save(t *testing.T, w *model.World, edits ...func(*source.Cluster)) saved {
+func save(t testing.TB, w *model.World, edits ...func(*source.Cluster)) saved {
 	t.Helper()
 	objects, err := w.Operator.Cluster.ReadFresh(t.Context())
 	require.NoError(t, err)
@@ -89,7 +89,7 @@ func golden(t *testing.T, got string) {
 	assert.Equal(t, string(want), got, "if the change is meant, run: go test ./internal/cli -update")
 }
 
-func mixedFleet(t *testing.T) (*model.World, []*model.Host) {
+func mixedFleet(t testing.TB) (*model.World, []*model.Host) {
 	w := model.New(t)
 	w.AddPool("infra")
 	hosts := w.Workers(4, "rack=a")

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -68,7 +69,13 @@ func asObjects[T any](typed []T) []client.Object {
 	for i, object := range typed {
 		objects[i] = any(object).(client.Object)
 	}
+	// Reads finish in any order, and two archives should be easy to compare.
+	slices.SortFunc(objects, func(a, b client.Object) int { return strings.Compare(sortKey(a), sortKey(b)) })
 	return objects
+}
+
+func sortKey(object client.Object) string {
+	return fmt.Sprintf("%T %s", object, client.ObjectKeyFromObject(object))
 }
 
 func redact(object client.Object) {
