@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/katagate/katagate/test/harness"
 )
@@ -21,17 +22,22 @@ func TestARolloutOutlivesTheAPIServerAndItsLeader(t *testing.T) {
 	c.Apply("")
 	c.WaitForNode("worker-1", "Installing")
 
-	leader, standbys := c.Leader(), 0
+	var acting, standing []string
 	for _, pod := range c.Pods("operator") {
-		log, err := c.PodLog(c.Namespace, pod.Name)
-		require.NoError(t, err)
-		if strings.Contains(log, "Node changed phase") {
-			c.Run("-n", c.Namespace, "delete", "pod", pod.Name)
+		if hasActed(c, pod.Name) {
+			acting = append(acting, pod.Name)
 		} else {
-			standbys++
+			standing = append(standing, pod.Name)
 		}
 	}
-	assert.Equal(t, 1, standbys, "only the leader acts")
+	require.Len(t, acting, 1, "only the leader acts")
+	require.Len(t, standing, 1)
+
+	// Killed, the leader cannot give up its lease. Its pod goes, so that the standby has no rival.
+	leader := c.Leader()
+	c.Run("-n", c.Namespace, "annotate", "pod", acting[0], corev1.PodDeletionCost+"=-1")
+	require.NoError(t, c.KillContainer(c.Namespace, acting[0]))
+	c.Run("-n", c.Namespace, "scale", "deployment/katagate", "--replicas=1")
 	c.Eventually(func(t *assert.CollectT) { assert.NotContains(t, []string{"", leader}, c.Leader()) })
 
 	c.RestartAPIServer()
@@ -39,6 +45,13 @@ func TestARolloutOutlivesTheAPIServerAndItsLeader(t *testing.T) {
 	c.WaitUntilFinished()
 	assert.Equal(t, map[string]int{"worker-0": 1, "worker-1": 1, "worker-2": 1}, c.Rebooted())
 	c.WaitForRoles(map[string]string{"worker-0": "+", "worker-1": "+", "worker-2": "+"})
+	assert.True(t, hasActed(c, standing[0]), "the standby took over")
+}
+
+func hasActed(c *harness.Cluster, pod string) bool {
+	log, err := c.PodLog(c.Namespace, pod)
+	require.NoError(c.T, err)
+	return strings.Contains(log, "Node changed phase")
 }
 
 // The test plays the probes here, as only one version of the real one exists.

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -53,16 +52,13 @@ func TestOnAnInstalledCluster(t *testing.T) {
 func settledClusterGetsNoWrites(t *testing.T, c *harness.Cluster) {
 	c.RestartOperator()
 	since := time.Now()
-	// A duplicate is answered only by a pass that has read everything afresh.
-	c.ApplyYAML("---\n" + strings.Replace(harness.ConfigYAML(""), "name: kata", "name: second", 1))
-	c.WaitForOutput("Duplicate", "get", "kataconfig", "second")
-	c.Run("delete", "kataconfig", "second")
+	c.WaitForAPass()
 
 	events, err := c.AuditEvents()
 	require.NoError(t, err)
 	assert.Empty(t, slices.DeleteFunc(events, func(e sandbox.AuditEvent) bool {
 		return e.Time.Before(since) || slices.Contains([]string{"get", "list", "watch"}, e.Verb) ||
-			e.Resource == "leases" || e.Resource == "events" || e.Name == "second"
+			e.Resource == "leases" || e.Resource == "events" || e.Name == harness.DuplicateName
 	}))
 }
 

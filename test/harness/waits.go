@@ -97,6 +97,18 @@ func (c *Cluster) RestartOperator() {
 	c.Eventually(func(t *assert.CollectT) { assert.NotContains(t, []string{"", before}, c.Leader()) })
 }
 
+// DuplicateName is the KataConfig that WaitForAPass creates and deletes.
+const DuplicateName = "second"
+
+// WaitForAPass returns once the operator has planned again. It offers a duplicate
+// KataConfig, which is answered only by a pass that has read everything.
+func (c *Cluster) WaitForAPass() {
+	c.T.Helper()
+	c.ApplyYAML("---\n" + strings.Replace(ConfigYAML(""), "name: kata", "name: "+DuplicateName, 1))
+	c.WaitForOutput("Duplicate", "get", "kataconfig", DuplicateName)
+	c.Run("delete", "kataconfig", DuplicateName)
+}
+
 // DeleteConfig deletes the KataConfig, with any further flags of "oc delete",
 // and checks that nothing of it is left when it is gone.
 func (c *Cluster) DeleteConfig(flags ...string) {

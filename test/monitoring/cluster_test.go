@@ -129,10 +129,7 @@ func operandsAreRepaired(t *testing.T, c *harness.Cluster) {
 		kataMonitorCanBeFound(t, c)
 	}
 
-	// A duplicate is answered only by a pass that has read everything afresh.
-	c.ApplyYAML("---\n" + strings.Replace(harness.ConfigYAML(""), "name: kata", "name: second", 1))
-	c.WaitForOutput("Duplicate", "get", "kataconfig", "second")
-	c.Run("delete", "kataconfig", "second")
+	c.WaitForAPass()
 	var writes []string
 	for _, request := range c.OperatorRequests() {
 		if request.Time.After(since) && slices.Contains([]string{"configmaps", "services"}, request.Resource) && !slices.Contains([]string{"list", "watch"}, request.Verb) {
