@@ -19,5 +19,5 @@ fuzz: ## Run each fuzz test for FUZZTIME
 
 .PHONY: bench
 bench: build sandbox-parts ## Measure the operator at up to 2,000 nodes; BENCH narrows it
-	CGO_ENABLED=0 go test -run '^$$' -bench '$(BENCH)' ./internal/plan ./internal/probe
+	CGO_ENABLED=0 go test -run '^$$' -bench '$(BENCH)' ./internal/plan ./internal/probe ./internal/cli/forecast
 	CGO_ENABLED=0 go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./test/bench

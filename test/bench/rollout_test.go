@@ -145,7 +145,7 @@ func measureRollout(b *testing.B, nodes int, window string) {
 	assert.Equal(b, versions, probeVersions(c), "a probe wrote to a settled cluster")
 
 	for unit, value := range map[string]float64{
-		"ns/op": 0, "exposed-node-s": line.exposed.Seconds(), "peak-MiB": used.peakMiB, "cpu-s": used.cpuSeconds,
+		"ns/op": 0, "exposed-node-s": line.exposure().Seconds(), "peak-MiB": used.peakMiB, "cpu-s": used.cpuSeconds,
 		"log-MB": float64(len(log)) / 1e6, "role-p99-s": toRole.Seconds(), "status-worst-s": toStatus.Seconds(),
 		"writes/node": objects / float64(nodes), "events/node": events / float64(nodes), "settled-writes": later,
 	} {

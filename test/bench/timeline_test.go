@@ -104,6 +104,17 @@ func (l *timeline) seeNode(c *harness.Cluster, node *corev1.Node) {
 	first(l.exposedSince, node.Name, hasRole && !c.HasRuntime(node.Name))
 }
 
+// exposure is the time for which nodes have had the role without the runtime.
+func (l *timeline) exposure() time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	total := l.exposed
+	for _, since := range l.exposedSince {
+		total += time.Since(since)
+	}
+	return total
+}
+
 // latencies gives the 99th percentile of the time to the role, and the longest
 // time to the status. Both run from the later of a node's passing report and the
 // MCO's Done, as the role needs both.
