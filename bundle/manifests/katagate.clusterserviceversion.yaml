@@ -512,6 +512,10 @@ spec:
                       fieldPath: metadata.annotations['olm.targetNamespaces']
                 - name: RELATED_IMAGE_PROBE
                   value: katagate:dev
+                - name: GOMAXPROCS
+                  value: "1"
+                - name: GOGC
+                  value: "75"
                 image: katagate:dev
                 livenessProbe:
                   httpGet:

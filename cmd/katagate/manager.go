@@ -45,6 +45,7 @@ Environment:
 			if err != nil {
 				return err
 			}
+			restConfig.DisableCompression = true // inside a cluster, gzip costs both ends more than it saves
 			return controllers.Run(cmd.Context(), restConfig, options)
 		},
 	}

@@ -56,6 +56,9 @@ spec:
           valueFrom: {fieldRef: {fieldPath: "metadata.annotations['olm.targetNamespaces']"}}
         - name: RELATED_IMAGE_PROBE
           value: katagate:dev
+        # It mostly waits, so more threads would only spin. See docs/performance.md.
+        - {name: GOMAXPROCS, value: "1"}
+        - {name: GOGC, value: "75"}
         ports:
         - {name: metrics, containerPort: 8443}
         - {name: health, containerPort: 8081}

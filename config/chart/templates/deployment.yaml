@@ -70,6 +70,8 @@ spec:
           valueFrom: {fieldRef: {fieldPath: "metadata.annotations['olm.targetNamespaces']"}}
         - name: RELATED_IMAGE_PROBE
           value: {{ include "katagate.image" . | quote }}
+        - {name: GOMAXPROCS, value: "1"}
+        - {name: GOGC, value: "75"}
         {{- with .Values.kataMonitorImage }}
         - name: RELATED_IMAGE_KATA_MONITOR
           value: {{ quote . }}
