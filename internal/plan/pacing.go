@@ -15,7 +15,11 @@ import (
 // while the read that they rest on is still fresh.
 const maxHandOvers = 200
 
-var queued = &cause{katav1.ReasonQueued, "Waits for its turn within maxUnavailable. Until one node is proven, nodes go one at a time."}
+// queued does not say which limit holds just now, or each change would rewrite every waiting node.
+var queued = map[step]*cause{
+	installStep: {katav1.ReasonQueued, "Waits for its turn within maxUnavailable. Until one node is proven, nodes go one at a time."},
+	removalStep: {katav1.ReasonQueued, "Waits for its turn within maxUnavailable, and within that of the pool that takes it back."},
+}
 
 // handOverReboots enrols and un-enrols nodes, as far as the budget goes.
 // Installs go first, so that Kata pods have somewhere to move to.
@@ -56,7 +60,7 @@ func (p *pass) handOverReboots() {
 			n.set(phase, &cause{katav1.ReasonOtherUpdate, "Waits for the MCO to finish another update, of " + text.List(others, 3) + "."})
 			others = nil
 		case inFlight+handed >= budget[n.next] || room[to] <= 0 || handed == maxHandOvers:
-			n.set(phase, queued)
+			n.set(phase, queued[n.next])
 		default:
 			p.handOver(n)
 			handed++

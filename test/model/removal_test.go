@@ -214,6 +214,14 @@ func TestANewPaceHoldsForADeletionToo(t *testing.T) {
 	assert.Equal(t, 2, mostAtOnce(w))
 }
 
+func TestThePoolWorkerPacesARemovalAndIsNamed(t *testing.T) {
+	w, hosts := installed(t, 4, "rollout: {maxUnavailable: 100%}")
+	w.DeleteConfig()
+	w.RunUntil(func() bool { return hosts[3].State() == "WaitingToUninstall/Queued" })
+	assert.Contains(t, hosts[3].Record().Message, "the pool that takes it back")
+	assert.Equal(t, 1, mostAtOnce(w))
+}
+
 func TestRemovalWaitsForThePoolWorker(t *testing.T) {
 	w, hosts := installed(t, 1, "")
 	w.PausePool("worker", true)
