@@ -17,7 +17,7 @@ const maxHandOvers = 200
 
 // queued does not say which limit holds just now, or each change would rewrite every waiting node.
 var queued = map[step]*cause{
-	installStep: {katav1.ReasonQueued, "Waits for its turn within maxUnavailable. Until one node is proven, nodes go one at a time."},
+	installStep: {katav1.ReasonQueued, "Waits for its turn. The first node goes alone, and once one is proven, maxUnavailable go at a time."},
 	removalStep: {katav1.ReasonQueued, "Waits for its turn within maxUnavailable, and within that of the pool that takes it back."},
 }
 

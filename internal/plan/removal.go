@@ -69,7 +69,11 @@ func (p *pass) delayRemoval(n *node) *cause {
 	case p.deleting || p.passed(start):
 		return nil
 	}
-	return &cause{katav1.ReasonRemovalDelay, "The node is no longer selected. Removal starts at " + stamp(start) + " unless it is selected again."}
+	message := "The node is no longer selected. Removal starts at " + stamp(start) + " unless it is selected again."
+	if obstacle := stuckInOurPool(n); obstacle != nil {
+		message += " It will need a person, who need not wait. " + obstacle.message
+	}
+	return &cause{katav1.ReasonRemovalDelay, message}
 }
 
 // stuckInOurPool says why un-enrolling the node would do harm, or nil.

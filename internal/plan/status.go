@@ -52,6 +52,9 @@ func (p *pass) summarize() {
 	work := p.remainingWork(t)
 	ready, degraded := p.readiness(t, work), p.degradation(t)
 	allReady := ready.reason == katav1.ReasonAllNodesReady
+	if allReady && p.deleting {
+		ready = cmp.Or(p.freeze, ready) // "oc get" shows this reason, to someone whose "oc delete" hangs
+	}
 	progress := cmp.Or(work, ready)
 	if work == nil && allReady {
 		progress = &cause{}

@@ -73,6 +73,7 @@ func TestDeletionChangesNothingWhileKataPodsExist(t *testing.T) {
 		assert.Equal(t, "True/BlockedByExistingKataPods", inProgress(w))
 		assert.Contains(t, message(w, katav1.ConditionInProgress), "apps/job (Job batch)")
 		assert.Len(t, w.WithRole(), 2)
+		assert.Equal(t, "True/BlockedByExistingKataPods", w.Condition(katav1.ConditionReady), "oc get shows this reason")
 
 		model.Edit(w, "job", func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodSucceeded })
 		w.Run(aWhile)
@@ -167,6 +168,18 @@ func TestADegradedNodeIsLeftForAPersonWithTheCommand(t *testing.T) {
 	w.Run(aWhile)
 	assert.Empty(t, w.Leftovers())
 	assert.Zero(t, host.Reboots)
+}
+
+func TestADeselectedDegradedNodeGivesTheCommandAtOnce(t *testing.T) {
+	w := model.New(t)
+	host := w.Workers(1)[0]
+	host.ExtensionFails = true
+	w.Apply("")
+	w.Run(aWhile)
+	w.Apply(onlyKata)
+	w.Step()
+	assert.Equal(t, "WaitingToUninstall/RemovalDelay", host.State())
+	assert.Contains(t, host.Record().Message, "oc patch node w0")
 }
 
 func TestDeletionWithNoMatchingNodeFinishesAtOnce(t *testing.T) {
