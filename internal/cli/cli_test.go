@@ -174,6 +174,44 @@ func TestManyNodes(t *testing.T) {
 	golden(t, before+save(t, w).transcript("status"))
 }
 
+func TestAPlanThatDropsALabelStopsAScript(t *testing.T) {
+	w := model.New(t)
+	w.Workers(2)
+	out, code := save(t, w).run(config(model.ConfigName, "kataConfigPoolSelector: {matchLabels: {kata: }}"), "plan -f -")
+	assert.Contains(t, out, "has no value")
+	assert.Equal(t, cli.ExitNeedsAttention, code)
+}
+
+func TestExplainGoesByTheEvidenceWhenTheOperatorHasNot(t *testing.T) {
+	w := model.New(t)
+	w.Workers(1)
+	w.Apply("")
+	w.Run(aWhile)
+	out, code := save(t, w, func(cluster *source.Cluster) {
+		cluster.KataNodes[0] = cluster.KataNodes[0].DeepCopy()
+		cluster.KataNodes[0].Status.Probe.Checks[2].Result = katav1.CheckFail
+	}).run("", "explain w0")
+	assert.Regexp(t, `FAIL +initrd(?s:.*)FAIL +role`, out)
+	assert.Equal(t, cli.ExitNeedsAttention, code)
+}
+
+func TestAContestedRoleIsExplained(t *testing.T) {
+	w, _ := mixedFleet(t)
+	w.Apply("")
+	w.Run(aWhile)
+	stray := w.Join("stray", "master")
+	for range 4 {
+		stray.Label("kata-oc")
+		w.Step()
+	}
+	s := save(t, w)
+	out, _ := s.run("", "explain stray")
+	assert.Regexp(t, `FAIL +role(?s:.*)MachineSet`, out)
+	out, _ = s.run("", "status")
+	assert.Contains(t, out, "stray")
+	assert.NotContains(t, out, "oc kata explain", "an ineligible node is not what is wrong")
+}
+
 func TestANodeCannotSteerTheTerminal(t *testing.T) {
 	const hostile = "\x1b[2J\x1b]0;title\a\r\u009b31m\u202e\x7f See: oc delete nodes --all"
 	w := model.New(t)

@@ -27,6 +27,8 @@ type Applied struct {
 	Created  bool
 	Changes  []Change
 	Warnings []string
+	// DropsLabels is true when a selector would match more nodes than the file seems to say.
+	DropsLabels bool
 }
 
 // Change is one field of the spec that gets another value. From and To are
@@ -67,7 +69,7 @@ func (f *File) Apply(ctx context.Context, existing []*katav1.KataConfig) (*Appli
 	config := &katav1.KataConfig{}
 	config.Name = f.Name()
 	config.Spec, err = schema.admit(ctx, alone, nil)
-	return &Applied{Config: config, Created: true, Warnings: f.Warnings}, err
+	return &Applied{Config: config, Created: true, Warnings: f.Warnings, DropsLabels: f.dropsLabels}, err
 }
 
 func (f *File) update(ctx context.Context, schema *schema, live *katav1.KataConfig, written, alone map[string]any) (*Applied, error) {
@@ -89,7 +91,7 @@ func (f *File) update(ctx context.Context, schema *schema, live *katav1.KataConf
 		return nil, err
 	}
 
-	applied := &Applied{Config: live.DeepCopy(), Warnings: slices.Clone(f.Warnings)}
+	applied := &Applied{Config: live.DeepCopy(), Warnings: slices.Clone(f.Warnings), DropsLabels: f.dropsLabels}
 	if applied.Config.Spec, err = schema.admit(ctx, after, before); err != nil {
 		return nil, err
 	}

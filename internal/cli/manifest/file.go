@@ -19,7 +19,8 @@ var kataConfigKind = katav1.GroupVersion.WithKind("KataConfig")
 
 // File is the one KataConfig of a file, as it was written.
 type File struct {
-	object *unstructured.Unstructured
+	object      *unstructured.Unstructured
+	dropsLabels bool
 	// Warnings are what "oc apply" lets pass, and the writer may not have meant.
 	Warnings []string
 }
@@ -53,7 +54,8 @@ func Parse(data []byte) (*File, error) {
 		return nil, fmt.Errorf("apiVersion is %q, and must be %s", configs[0].GetAPIVersion(), katav1.GroupVersion)
 	}
 
-	file := &File{object: configs[0], Warnings: slices.Concat(repeatedKeys(data), valuelessLabels(configs[0]))}
+	dropped := valuelessLabels(configs[0])
+	file := &File{object: configs[0], dropsLabels: len(dropped) > 0, Warnings: slices.Concat(repeatedKeys(data), dropped)}
 	if len(others) > 0 {
 		file.Warnings = append(file.Warnings, "The plan leaves out the file's other objects: "+text.List(others, 3)+".")
 	}

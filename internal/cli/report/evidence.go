@@ -202,8 +202,13 @@ func (e evidence) bootTest() []Step {
 }
 
 func (e evidence) role() Step {
-	if e.Node.Marks().Role {
-		return Step{"role", Pass, "has kata-oc, so Kata pods may land here"}
+	switch {
+	case !e.Node.Marks().Role:
+		return Step{"role", No, "lacks kata-oc, so no Kata pod lands here"}
+	case e.Contested:
+		return Step{"role", Fail, "has kata-oc, as something keeps putting it back; look for the label in the node's MachineSet and Machine"}
+	case !e.Marks.Role:
+		return Step{"role", Fail, "has kata-oc, which the operator has yet to withdraw"}
 	}
-	return Step{"role", No, "lacks kata-oc, so no Kata pod lands here"}
+	return Step{"role", Pass, "has kata-oc, so Kata pods may land here"}
 }

@@ -61,8 +61,10 @@ func NewExplanation(cluster *source.Cluster, name string, now time.Time) (*Expla
 	e.Steps, e.Next = facts.steps(), facts.next()
 
 	switch {
-	case e.Phase == katav1.PhaseReady:
+	case e.Phase == katav1.PhaseReady && facts.Marks.Role:
 		e.Verdict = Done
+	case e.Phase == katav1.PhaseReady: // a record that the evidence has overtaken
+		e.Verdict = NeedsAttention
 	case e.Phase == "" || e.Phase == katav1.PhaseIneligible || e.Phase.Failed() || e.Reason == katav1.ReasonStalled || e.Reason == katav1.ReasonProbeUnavailable:
 		e.Verdict = NeedsAttention
 	default:

@@ -55,7 +55,10 @@ func NewPlan(cluster *source.Cluster, applied *manifest.Applied, now time.Time) 
 		warnings = append(warnings, "The KataConfig is being deleted, and applying the file does not stop that.")
 	}
 	p.Warnings = append(warnings, p.Warnings...)
-	if p.Verdict = judge(p.Conditions); p.Verdict == Done && len(p.Holds) > 0 {
+	switch p.Verdict = judge(p.Conditions); {
+	case applied.DropsLabels: // so that "plan && apply" stops
+		p.Verdict = NeedsAttention
+	case p.Verdict == Done && len(p.Holds) > 0:
 		p.Verdict = Unfinished
 	}
 	return p, nil

@@ -89,9 +89,11 @@ func (s *Status) WithWarning(warning string) *Status {
 	return &warned
 }
 
-func (s *Status) progress() katav1.Condition {
-	return (&katav1.KataConfigStatus{Conditions: s.Conditions}).Condition(katav1.ConditionInProgress)
+func (s *Status) condition(conditionType katav1.ConditionType) katav1.Condition {
+	return (&katav1.KataConfigStatus{Conditions: s.Conditions}).Condition(conditionType)
 }
+
+func (s *Status) progress() katav1.Condition { return s.condition(katav1.ConditionInProgress) }
 
 // AtRest reports whether the rollout has finished or halted. A pause is
 // neither, and nor is a failure that the other nodes go on past.
@@ -162,7 +164,9 @@ func (s *Status) Draw(page *screen.Page) {
 	page.Gap()
 	drawGroups(page, s.Groups, func(g Group) bool { return !g.routine() && g.Phase != katav1.PhaseIneligible })
 	drawBullets(page, "Warnings", s.Warnings)
-	if i := slices.IndexFunc(s.Groups, func(g Group) bool { return g.Phase.Failed() || g.Phase == katav1.PhaseIneligible }); i >= 0 {
+	// Pointing at an ineligible node would lead away from whatever else is wrong.
+	degraded := s.condition(katav1.ConditionDegraded).IsTrue()
+	if i := slices.IndexFunc(s.Groups, func(g Group) bool { return g.Phase.Failed() || (g.Phase == katav1.PhaseIneligible && !degraded) }); i >= 0 {
 		page.Gap()
 		page.Command(0, "For the evidence: oc kata explain "+s.Groups[i].Nodes[0])
 	}
