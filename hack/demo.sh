@@ -46,7 +46,7 @@ done
 mv "$dir.log" "$dir/sandbox.log"
 run oc get nodes
 
-say "The KataConfig selects two of them. What would it do?"
+say "The KataConfig selects two of them, and repeats a key as real files do. What would it do?"
 run oc kata plan -f examples/reported-kataconfig.yaml
 planned=$(oc kata plan -f examples/reported-kataconfig.yaml | awk '$2 == "install" { print $3, 1 }')
 expect "the planned reboots" "$planned" $'worker-0 1\nworker-1 1'
