@@ -20,6 +20,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -44,10 +45,10 @@ func runDoomed(t *testing.T, c *harness.Cluster) *atomic.Int32 {
 	var kills atomic.Int32
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
-	dir := t.TempDir()
+	dir, fatal := t.TempDir(), sets.New[string]()
 	running.Go(func() {
 		for ; t.Context().Err() == nil && !t.Failed(); kills.Add(1) {
-			liveUntilKilled(t, c, dir, &httputil.ReverseProxy{
+			liveUntilKilled(t, c, dir, fatal, &httputil.ReverseProxy{
 				Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(server) },
 				Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
 			})
@@ -57,8 +58,9 @@ func runDoomed(t *testing.T, c *harness.Cluster) *atomic.Int32 {
 }
 
 // liveUntilKilled passes the operator's writes one at a time, and sends SIGKILL
-// after the last, before the operator has heard the answer.
-func liveUntilKilled(t *testing.T, c *harness.Cluster, dir string, api http.Handler) {
+// after the last, before the operator has heard the answer. No write is fatal twice:
+// the one that only guards a move of the role changes nothing, so each life repeats it.
+func liveUntilKilled(t *testing.T, c *harness.Cluster, dir string, fatal sets.Set[string], api http.Handler) {
 	life, kill := context.WithCancel(t.Context())
 	defer kill()
 	var writing sync.Mutex
@@ -70,14 +72,19 @@ func liveUntilKilled(t *testing.T, c *harness.Cluster, dir string, api http.Hand
 		}
 		writing.Lock()
 		defer writing.Unlock()
-		if writes++; writes < *killEvery {
+		body, err := io.ReadAll(r.Body)
+		if err != nil || life.Err() != nil {
+			panic(http.ErrAbortHandler)
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		write := r.Method + r.URL.Path + string(body)
+		if writes++; writes < *killEvery || fatal.Has(write) {
 			api.ServeHTTP(w, r)
 			return
 		}
-		if writes == *killEvery {
-			api.ServeHTTP(httptest.NewRecorder(), r)
-			kill()
-		}
+		fatal.Insert(write)
+		api.ServeHTTP(httptest.NewRecorder(), r)
+		kill()
 		panic(http.ErrAbortHandler)
 	}))
 	defer proxy.Close()
