@@ -11,10 +11,11 @@ soak: test-programs ## Run 100,000 random histories, and kill the operator after
 	CGO_ENABLED=0 GOGC=400 go test -count=1 -timeout 0 -v ./test/model -run RandomHistories -rapid.checks=$(HISTORIES) -rapid.seed=$(SEED)
 	go test -race -count=1 -timeout 30m -v ./test/e2e -run Killed -kill-every=1
 
+# By default Go spends up to a minute shrinking each new input, and these are large.
 .PHONY: fuzz
 fuzz: ## Run each fuzz test for FUZZTIME
 	@git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
-		CGO_ENABLED=0 go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME); \
+		CGO_ENABLED=0 go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x; \
 	done
 
 .PHONY: bench
