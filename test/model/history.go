@@ -133,7 +133,7 @@ func (h *history) events() map[string]func() {
 			host.Label("kata=-")
 			h.Apply("kataConfigPoolSelector: {matchLabels: {kata: 'true'}}, rollout: {removalDelay: 0s}")
 		}),
-		"a role is set by hand": h.onHost(func(host *Host) { host.Label("kata-oc") }),
+		"a role is set by hand": h.onHost((*Host).SetRoleByHand),
 		"a node joins":          func() { h.join(fmt.Sprintf("j%d", h.version)) },
 		"a node leaves":         h.onHost((*Host).Leave),
 		"a node is replaced":    h.onHost(func(host *Host) { host.Leave(); h.join(host.Name) }),

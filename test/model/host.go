@@ -37,6 +37,13 @@ type Host struct {
 	guarded bool
 }
 
+// SetRoleByHand gives the node the role, as a person would. If the MCO has been
+// handed its removal already, the pods that come from now on are that person's doing.
+func (h *Host) SetRoleByHand() {
+	h.guarded = h.guarded && len(h.kataPods()) > 0
+	h.Label("kata-oc")
+}
+
 // Join adds a node with the given labels: "key=value", or a bare role.
 func (w *World) Join(name string, labels ...string) *Host {
 	host := &Host{w: w, Name: name}

@@ -63,6 +63,39 @@ func TestKataPodsOfAnyClassInAnyNamespaceHoldARemoval(t *testing.T) {
 	}
 }
 
+func TestARoleSetByHandBeforeTheHandOverRestartsTheWaitForPods(t *testing.T) {
+	w, hosts := installed(t, 1, onlyKata)
+	hosts[0].Label("kata=-")
+	w.RunUntil(func() bool { return hosts[0].State() == "WaitingToUninstall/Settling" })
+	w.Step()
+	w.Step()
+	hosts[0].SetRoleByHand()
+	w.Step()
+	assert.False(t, hosts[0].HasRole())
+	assert.Equal(t, "WaitingToUninstall/Settling", hosts[0].State(), "30 s after the first withdrawal")
+
+	w.StartPod("late", "kata", hosts[0])
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToUninstall/KataPodsRunning", hosts[0].State())
+	assert.Equal(t, 1, hosts[0].Reboots)
+}
+
+// Enrolling the node again would race the MCO, and could cost a second reboot.
+func TestARoleSetByHandAfterTheHandOverDoesNotCallTheNodeBack(t *testing.T) {
+	w, hosts := installed(t, 1, onlyKata)
+	hosts[0].Label("kata=-")
+	w.RunUntil(func() bool { return !hosts[0].Has(katav1.EnrolledLabel) })
+	hosts[0].SetRoleByHand()
+	w.StartPod("late", "kata", hosts[0])
+	w.Operate()
+	assert.False(t, hosts[0].HasRole())
+
+	w.Run(aWhile)
+	assert.Nil(t, model.Get[*corev1.Pod](w, "late"), "the drain evicts it")
+	assert.Equal(t, "-", hosts[0].State())
+	assert.Equal(t, 2, hosts[0].Reboots)
+}
+
 func TestDeletionChangesNothingWhileKataPodsExist(t *testing.T) {
 	for _, watched := range []string{"", "elsewhere"} {
 		w, hosts := installed(t, 2, "")
