@@ -182,12 +182,18 @@ func TestDeletionWorksFromEveryLaterPhase(t *testing.T) {
 	}
 }
 
-func TestADegradedNodeIsLeftForAPersonWithTheCommand(t *testing.T) {
+func degradedByTheInstall(t *testing.T) (*model.World, *model.Host) {
+	t.Helper()
 	w := model.New(t)
 	host := w.Workers(1)[0]
 	host.ExtensionFails = true
 	w.Apply("")
 	w.Run(aWhile)
+	return w, host
+}
+
+func TestADegradedNodeIsLeftForAPersonWithTheCommand(t *testing.T) {
+	w, host := degradedByTheInstall(t)
 	w.DeleteConfig()
 	w.Run(aWhile)
 	assert.Equal(t, "FailedToUninstall/UpdateDegraded", host.State())
@@ -204,11 +210,7 @@ func TestADegradedNodeIsLeftForAPersonWithTheCommand(t *testing.T) {
 }
 
 func TestADeselectedDegradedNodeGivesTheCommandAtOnce(t *testing.T) {
-	w := model.New(t)
-	host := w.Workers(1)[0]
-	host.ExtensionFails = true
-	w.Apply("")
-	w.Run(aWhile)
+	w, host := degradedByTheInstall(t)
 	w.Apply(onlyKata)
 	w.Step()
 	assert.Equal(t, "WaitingToUninstall/RemovalDelay", host.State())
