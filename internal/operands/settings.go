@@ -1,18 +1,18 @@
 package operands
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/vincent-petithory/dataurl"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/yaml"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/plan/facts"
@@ -98,9 +98,9 @@ func JudgeSettingsConfig(live *mcfgv1.MachineConfig) *facts.SettingsConfig {
 		}
 	}
 	want := SettingsConfig(*config, live)
-	// By way of YAML, as the API server sorts the keys.
-	wanted, _ := yaml.Marshal(want.Spec)
-	stored, err := yaml.Marshal(live.Spec)
-	config.Intact = err == nil && bytes.Equal(wanted, stored) && maps.Equal(want.Labels, live.Labels)
+	// The API server sorts the config's keys, so its bytes may differ.
+	rest := live.Spec
+	rest.Config = want.Spec.Config
+	config.Intact = jsonpatch.Equal(want.Spec.Config.Raw, live.Spec.Config.Raw) && equality.Semantic.DeepEqual(rest, want.Spec) && maps.Equal(want.Labels, live.Labels)
 	return config
 }
