@@ -182,3 +182,17 @@ func TestBadSettingsForAnUnprovenClassStopAtOneNode(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, finished, inProgress(w))
 }
+
+func TestAJoiningNodeIsQueuedWhileAnotherTriesNewSettings(t *testing.T) {
+	const pace = "rollout: {maxUnavailable: 3}"
+	w, hosts := installed(t, 1, pace)
+	hosts[0].DrainHangs = true
+	late := w.Join("w1", "worker")
+	w.RunUntil(inPhase(late, katav1.PhaseInstalling))
+	w.PausePool(katav1.PoolName, true)
+	w.Apply(settings(moreMemory) + ", " + pace)
+	w.Run(time.Minute)
+	w.PausePool(katav1.PoolName, false)
+	w.Run(time.Minute)
+	assert.Equal(t, "Installing/Queued", late.State(), w)
+}

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -188,6 +189,9 @@ func (w *World) String() string {
 	out := ""
 	for _, config := range all[*kataConfig](w.live) {
 		out += fmt.Sprintf("KataConfig %s: %+v\n", config.Name, config.Status.Conditions)
+	}
+	for _, pool := range all[*mcfgv1.MachineConfigPool](w.live) {
+		out += fmt.Sprintf("Pool %s: to %s, paused %t, maxUnavailable %s %v\n", pool.Name, pool.Spec.Configuration.Name, pool.Spec.Paused, pool.Spec.MaxUnavailable, pool.Annotations)
 	}
 	for _, host := range w.Hosts() {
 		node := host.Node()

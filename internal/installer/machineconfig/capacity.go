@@ -67,7 +67,7 @@ func (f fleet) lanes(changes installer.Changes) map[installer.Queue]installer.La
 		} else {
 			lanes[installer.Queue{Action: katav1.ActionUninstall, Pool: name}] = installer.Lane{Hold: cmp.Or(f.Holds.Reboots, stopped), Room: room}
 		}
-		if stopped == nil && room < 0 {
+		if stopped == nil && (room < 0 || (p == f.ours && f.triesOneFirst(f.OwnPool.Gate) && p.load.Updating > 0)) {
 			stopped = atPoolsPace(name)
 		}
 		lanes[installer.Queue{Action: katav1.ActionUpdate, Pool: name}] = installer.Lane{Hold: stopped}

@@ -50,10 +50,15 @@ func (f fleet) idlePace() *intstr.IntOrString {
 	return cmp.Or(f.OwnPool.Pace.Admins, f.worker.MaxUnavailable)
 }
 
+// triesOneFirst reports whether a change of ours keeps the pool to one node at a time.
+func (f fleet) triesOneFirst(gate facts.Gate) bool {
+	return gate.Own && (!f.gate.tried || f.gate.left == nil)
+}
+
 // paceNow is the maxUnavailable that kata-oc should have.
 func (f fleet) paceNow(gate facts.Gate, aboutToJoin bool) *intstr.IntOrString {
 	switch {
-	case gate.Own && (!f.gate.tried || f.gate.left == nil):
+	case f.triesOneFirst(gate):
 		// One node tries a change of ours first. The MCO counts cordoned and dead nodes against the pace.
 		return new(intstr.FromInt(min(1+len(f.ours.load.Blockers), f.ours.Limit(f.ours.load))))
 	case gate.Own || aboutToJoin || f.anyMember(isArriving):
