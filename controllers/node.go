@@ -108,7 +108,9 @@ func (r *Reconciler) writeNode(ctx context.Context, node *corev1.Node, kataNode 
 	}
 	// Otherwise the Node goes first, so that a withdrawal depends on no other write.
 	err := r.writeMarks(ctx, node, decided)
-	if (err == nil || refusal(err) != "") && decided.Phase != "" && !isRecorded(kataNode, decided) {
+	// Only a write shows that a refusal has ended, and the record may already tell of it.
+	retry := err == nil && decided.Record.Reason == katav1.ReasonWriteRefused && r.Refusals.Has(nodeWriter(node.Name))
+	if (err == nil || refusal(err) != "") && decided.Phase != "" && (retry || !isRecorded(kataNode, decided)) {
 		err = errors.Join(err, r.writeRecord(ctx, kataNode, decided))
 	}
 	return err

@@ -99,8 +99,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, req Request) (reconcile.Resu
 
 // ReconcileNode brings one node's role and record up to date.
 func (r *Reconciler) ReconcileNode(ctx context.Context, name string) (reconcile.Result, error) {
-	return r.run(ctx, "node "+name, func(ctx context.Context) (time.Time, error) { return r.keepNode(ctx, name) })
+	return r.run(ctx, nodeWriter(name), func(ctx context.Context) (time.Time, error) { return r.keepNode(ctx, name) })
 }
+
+func nodeWriter(name string) string { return "node " + name }
 
 // run lets the error choose the next step. A pass returns when it is next due
 // through time alone.

@@ -31,6 +31,13 @@ func (r *Refusals) Note(writer, answer string) bool {
 	return true
 }
 
+// Has reports whether a writer was refused when it last tried.
+func (r *Refusals) Has(writer string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.byWriter[writer] != ""
+}
+
 // First is the answer to the first refused writer by name, leaving one out.
 func (r *Refusals) First(except string) string {
 	r.mu.Lock()

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
@@ -118,4 +119,27 @@ func TestADeselectedNodeLosesTheRoleWhileRecordsAreRefused(t *testing.T) {
 		w.Run(2 * time.Minute)
 		assert.False(t, host.HasRole())
 	})
+}
+
+// A record that tells of its own refusal needs no write, which must not pass for the refusal's end.
+func TestARefusalLastsUntilAWriteGetsThrough(t *testing.T) {
+	w := model.New(t)
+	host := w.Workers(1)[0]
+	w.Apply(paused)
+	w.Run(time.Minute)
+	w.RefuseWrites("Node")
+	host.SetRoleByHand()
+	w.Apply("")
+	w.Run(time.Minute)
+	require.Equal(t, "WaitingToInstall/WriteRefused", host.State())
+
+	w.RefuseWrites("KataNode")
+	w.Apply(paused)
+	w.Run(time.Minute)
+	assert.Equal(t, "True/WriteRefused", degraded(w))
+
+	w.Refuse = nil
+	w.Run(time.Minute)
+	assert.Equal(t, "WaitingToInstall/Paused", host.State())
+	assert.Equal(t, healthy, degraded(w))
 }
