@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/observe"
@@ -18,11 +19,12 @@ import (
 )
 
 // Events gather before one pass answers them all. A pass costs in proportion to
-// the nodes, so on a large cluster they gather for longer.
+// the nodes, so on a large cluster they gather for longer. Only an outcome hurries
+// the status: the steps towards one are most of a rollout's events.
 const (
-	minCoalesce   = 200 * time.Millisecond
-	statusPerNode = 500 * time.Microsecond
-	lookPerNode   = 2 * time.Millisecond
+	minCoalesce    = 200 * time.Millisecond
+	outcomePerNode = 500 * time.Microsecond
+	lookPerNode    = 2 * time.Millisecond
 )
 
 // Priority orders the node controller's queue.
@@ -54,7 +56,10 @@ func WakeUpsFor(change observe.Change, nodes int) WakeUps {
 		return WakeUps{}
 	}
 	gather := func(perNode time.Duration) time.Duration { return max(minCoalesce, time.Duration(nodes)*perNode) }
-	w := WakeUps{Node: change.Node, AllNodes: !change.PerNode, Passes: map[Request]time.Duration{StatusPass: gather(statusPerNode), CachedPass: gather(lookPerNode)}}
+	w := WakeUps{Node: change.Node, AllNodes: !change.PerNode, Passes: map[Request]time.Duration{StatusPass: gather(lookPerNode), CachedPass: gather(lookPerNode)}}
+	if !change.PerNode || hasOutcome(change.Before) || hasOutcome(change.After) {
+		w.Passes[StatusPass] = gather(outcomePerNode)
+	}
 	comesOrGoes := change.Before == nil || change.After == nil
 
 	switch object := cmp.Or(change.After, change.Before).(type) {
@@ -78,6 +83,7 @@ func WakeUpsFor(change observe.Change, nodes int) WakeUps {
 	case *katav1.KataConfig:
 		if before, _ := change.Before.(*katav1.KataConfig); !comesOrGoes && before.Generation == object.Generation && sameMetadata(before, object) {
 			// Only the status has changed, and nodes read little of it.
+			w.Passes[StatusPass] = gather(lookPerNode)
 			w.AllNodes = !reflect.DeepEqual(before.Status.Holds, object.Status.Holds) || before.Status.Installer != object.Status.Installer
 			break
 		}
@@ -92,6 +98,17 @@ func WakeUpsFor(change observe.Change, nodes int) WakeUps {
 		}
 	}
 	return w
+}
+
+// hasOutcome reports whether an object is a node that Kata pods can use, or the record of a failure.
+func hasOutcome(object client.Object) bool {
+	switch object := object.(type) {
+	case *corev1.Node:
+		return nodePriority(object, false) == MayWithdrawRole
+	case *katav1.KataNode:
+		return object.Status.Phase.Failed()
+	}
+	return false
 }
 
 func nodePriority(node *corev1.Node, comesOrGoes bool) Priority {
