@@ -4,10 +4,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/vincent-petithory/dataurl"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -98,9 +98,14 @@ func JudgeSettingsConfig(live *mcfgv1.MachineConfig) *facts.SettingsConfig {
 		}
 	}
 	want := SettingsConfig(*config, live)
-	// The API server sorts the config's keys, so its bytes may differ.
 	rest := live.Spec
 	rest.Config = want.Spec.Config
-	config.Intact = jsonpatch.Equal(want.Spec.Config.Raw, live.Spec.Config.Raw) && equality.Semantic.DeepEqual(rest, want.Spec) && maps.Equal(want.Labels, live.Labels)
+	config.Intact = sameJSON(want.Spec.Config.Raw, live.Spec.Config.Raw) && equality.Semantic.DeepEqual(rest, want.Spec) && maps.Equal(want.Labels, live.Labels)
 	return config
+}
+
+// sameJSON ignores the order of keys, which the API server sorts. A type would hide added fields.
+func sameJSON(a, b []byte) bool {
+	var first, second any
+	return json.Unmarshal(a, &first) == nil && json.Unmarshal(b, &second) == nil && reflect.DeepEqual(first, second)
 }
