@@ -85,3 +85,22 @@ func TestAPoolBlockedByAToleratedFailureSaysWhy(t *testing.T) {
 		assert.Contains(t, hosts[1].Record().Message, word)
 	}
 }
+
+// The MCO starts on such a node as soon as it is fixed, so it keeps its place.
+func TestARemovalBehindANodeThatDriftedAsItJoinedNamesIt(t *testing.T) {
+	w, hosts := installed(t, 2, onlyKata)
+	joining := w.Join("x0", "worker", "kata=true")
+	for !joining.Has(katav1.EnrolledLabel) {
+		w.Step()
+	}
+	joining.Drift(true)
+	hosts[0].Label("kata=false")
+	w.Run(aWhile)
+	assert.Equal(t, "FailedToInstall/UpdateDegraded", joining.State())
+	assert.Equal(t, "WaitingToUninstall/PoolBlocked", hosts[0].State())
+	assert.Contains(t, hosts[0].Record().Message, "x0 (degraded)")
+
+	joining.Drift(false)
+	w.Run(aWhile)
+	assert.Equal(t, []string{"-", ready, ready}, w.States())
+}

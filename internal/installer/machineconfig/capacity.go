@@ -65,7 +65,7 @@ func (f fleet) lanes(changes installer.Changes) map[installer.Queue]installer.La
 				Hold: cmp.Or(f.holdOnJoining(f.Holds.Installs), ofPool), OpenToNewNodes: cmp.Or(f.holdOnJoining(f.Holds.NewNodes), ofPool) == nil, Room: room,
 			}
 		} else {
-			lanes[installer.Queue{Action: katav1.ActionUninstall, Pool: name}] = installer.Lane{Hold: cmp.Or(f.Holds.Reboots, stopped), Room: room}
+			lanes[installer.Queue{Action: katav1.ActionUninstall, Pool: name}] = installer.Lane{Hold: cmp.Or(f.Holds.Reboots, stopped, f.ours.filledByDegraded()), Room: room}
 		}
 		if stopped == nil && (room < 0 || (p == f.ours && f.triesOneFirst(f.OwnPool.Gate) && p.load.Updating > 0)) {
 			stopped = atPoolsPace(name)
@@ -78,9 +78,28 @@ func (f fleet) lanes(changes installer.Changes) map[installer.Queue]installer.La
 // stopped says why the MCO would start on no node of the pool, or nil.
 func (p *pool) stopped() cause.Cause {
 	if !p.Paused && p.Blocked(p.load) {
-		return cause.MayStall("Pool "+p.Name, poolBlocked{p}, poolBlocked{p})
+		return p.blocked()
 	}
 	return p.paused()
+}
+
+// filledByDegraded is why no node may leave while every place is held by a member
+// that degraded before the MCO could start on it.
+func (p *pool) filledByDegraded() cause.Cause {
+	stuck := 0
+	for _, m := range p.members {
+		if m.Node.Machine.Degraded && holdsPlace(m) {
+			stuck++
+		}
+	}
+	if stuck < p.Limit(p.load) {
+		return nil
+	}
+	return p.blocked()
+}
+
+func (p *pool) blocked() cause.Cause {
+	return cause.MayStall("Pool "+p.Name, poolBlocked{p}, poolBlocked{p})
 }
 
 func (p *pool) paused() cause.Cause {
