@@ -76,6 +76,15 @@ func TestTheNextRackSaysWhichItWaitsFor(t *testing.T) {
 	assert.Contains(t, next.Record().Message, "rack=1")
 }
 
+func TestEveryNodeNamesARackThatCannotStart(t *testing.T) {
+	w := model.New(t)
+	w.Join("a", "worker", "rack=1").ProbeDown = true
+	w.Workers(2, "rack=2")
+	w.Apply("rollout: {stages: [{name: all, topologyKey: rack}]}")
+	w.Run(aWhile)
+	assert.Equal(t, []string{"WaitingToInstall/ProbeUnavailable", "WaitingToInstall/WaitingForStage", "WaitingToInstall/WaitingForStage"}, w.States())
+}
+
 func TestOneRackFinishesBeforeTheNext(t *testing.T) {
 	w := model.New(t)
 	for i, host := range w.Workers(6) {

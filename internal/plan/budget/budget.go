@@ -71,20 +71,19 @@ func Spend(waits []Wait, capacity installer.Capacity, lanes map[installer.Queue]
 		if hold.Cause == nil && !lane.Whole {
 			hold.Stage, hold.Cause = wait.Stage, stages.byName[wait.Stage].hold
 		}
-		waits := hold.Cause != nil || !stages.Admits(wait.Stage, wait.Node)
-		if waits && wait.New && lane.OpenToNewNodes && capacity.Tried {
+		held := hold.Cause != nil || !stages.Admits(wait.Stage, wait.Node)
+		if held && wait.New && lane.OpenToNewNodes && capacity.Tried {
 			if wait.Node.Tenants == nil && capacity.InFlight < limit {
 				d.AskTenants = append(d.AskTenants, wait.Node.Name)
 			}
-			waits = wait.Node.Tenants == nil || wait.Node.Tenants.Evicted > 0
+			held = wait.Node.Tenants == nil || wait.Node.Tenants.Evicted > 0
 		}
 		switch group := (Wait{Queue: hold.Queue, Stage: hold.Stage}); {
-		case waits:
+		case held:
 			if hold.Cause != nil && !reported[group] {
 				d.Holds, reported[group] = append(d.Holds, hold), true
-			} else if !reported[group] { // only the next in line, as below
-				t := stages.byName[wait.Stage]
-				d.Holds, reported[group] = append(d.Holds, Hold{Queue: wait.Queue, Node: wait.Node.Name, Cause: waitingForRack{t.topologyKey, t.value}}), true
+			} else if !reported[group] {
+				d.Holds, reported[group] = append(d.Holds, stages.holdForRack(wait, waits)), true
 			}
 		case lane.Whole || wait.Queue.Action == katav1.ActionUpdate:
 		case len(others) >= limit:

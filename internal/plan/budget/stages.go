@@ -33,12 +33,24 @@ type turn struct {
 	hold  cause.Cause
 	// With a topologyKey, only the nodes that have this value of it may start.
 	topologyKey, value string
+	moving             bool
 }
 
 // Admits reports whether it is the turn of the node's rack or zone in its stage.
 func (s Stages) Admits(stage string, n *facts.Node) bool {
 	t := s.byName[stage]
 	return t.topologyKey == "" || n.Labels[t.topologyKey] == t.value
+}
+
+// holdForRack is shown by the next in line alone, or each rack would rewrite every
+// waiting node. But if the rack whose turn it is cannot start, all show it.
+func (s Stages) holdForRack(next Wait, waits []Wait) Hold {
+	t := s.byName[next.Stage]
+	hold := Hold{Queue: next.Queue, Stage: next.Stage, Cause: waitingForRack{t.topologyKey, t.value}}
+	if t.moving || slices.ContainsFunc(waits, func(w Wait) bool { return w.Stage == next.Stage && s.Admits(w.Stage, w.Node) }) {
+		hold.Stage, hold.Node = "", next.Node.Name
+	}
+	return hold
 }
 
 // progress counts the nodes of one stage.
@@ -114,7 +126,7 @@ func DecideStages(want *intent.Intent, members []*installer.Member, now time.Tim
 		}
 		if t.hold == nil && len(p.waiting)+len(p.moving) > 0 {
 			if t.topologyKey = stage.TopologyKey; t.topologyKey != "" {
-				t.value = valueUnderWay(t.topologyKey, p)
+				t.value, t.moving = valueUnderWay(t.topologyKey, p), len(p.moving) > 0
 			}
 			if s.Pace = 0; stage.MaxUnavailable != nil {
 				s.Pace = mco.Scale(stage.MaxUnavailable, p.all)
