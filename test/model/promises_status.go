@@ -84,7 +84,8 @@ func (w *World) reasonIsTrue(h *Host) bool {
 		return config.Spec.Probe.BootSandbox && (h.failsBootTest() || h.Full)
 	case katav1.ReasonBootTestFailed:
 		// A pod that was pending through a jump of the clock has failed, and a full node then starts no other.
-		return h.failedOn == h.bootID || (h.Full && h.testedOn != h.bootID && strings.Contains(record.Message, "has not started"))
+		untested := h.testedOn != h.bootID || h.testedEdits != h.ConfigEdits
+		return h.failedOn == h.bootID || (h.Full && untested && strings.Contains(record.Message, "has not started"))
 	case katav1.ReasonNoVirtualization:
 		return h.NoKVM
 	case katav1.ReasonUnsupportedArchitecture:
