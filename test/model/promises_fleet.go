@@ -118,8 +118,10 @@ func (h *Host) isSelected(config *kataConfig) bool {
 	return matches(config.Spec.KataConfigPoolSelector, h.Node()) && !h.isExcluded()
 }
 
-// awaitsProofOfUpdate is also true after an update with no reboot, while the probe is mute or the role is gone.
+// awaitsProofOfUpdate is also true after an update with no reboot: until the probe has
+// had time to look, and while it is mute or the role is gone.
 func (h *Host) awaitsProofOfUpdate() bool {
 	notes := h.Node().Annotations
-	return h.provenBefore && (h.provenOn != h.bootID || (notes[katav1.ProvenConfigAnnotation] != notes[currentKey] && (h.isMute() || !h.HasRole())))
+	justUpdated := h.w.now().Sub(h.Record().ConfigChangedAt.Time) < time.Minute
+	return h.provenBefore && (h.provenOn != h.bootID || (notes[katav1.ProvenConfigAnnotation] != notes[currentKey] && (justUpdated || h.isMute() || !h.HasRole())))
 }
