@@ -119,9 +119,12 @@ func (h *Host) isSelected(config *kataConfig) bool {
 }
 
 // awaitsProofOfUpdate is also true after an update with no reboot: until the probe has
-// had time to look, and while it is mute or the role is gone.
+// had time to look, and while it is mute or the role is gone. The gate awaits the classes too.
 func (h *Host) awaitsProofOfUpdate() bool {
 	notes := h.Node().Annotations
 	justUpdated := h.w.now().Sub(h.Record().ConfigChangedAt.Time) < time.Minute
-	return h.provenBefore && (h.provenOn != h.bootID || (notes[katav1.ProvenConfigAnnotation] != notes[currentKey] && (justUpdated || h.isMute() || !h.HasRole())))
+	awaitsClass := slices.ContainsFunc(h.w.Config().Spec.AdditionalClasses, func(class katav1.AdditionalClass) bool {
+		return h.Class(class.Name).Phase == katav1.PhaseVerifying
+	})
+	return h.provenBefore && (h.provenOn != h.bootID || (notes[katav1.ProvenConfigAnnotation] != notes[currentKey] && (justUpdated || awaitsClass || h.isMute() || !h.HasRole())))
 }
