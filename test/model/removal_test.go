@@ -114,6 +114,24 @@ func TestDeletionChangesNothingWhileKataPodsExist(t *testing.T) {
 	}
 }
 
+func TestAnUnwatchedPodHoldsAPausedDeletionAsAWatchedOneDoes(t *testing.T) {
+	var states [][]string
+	for _, watched := range []string{"", "elsewhere"} {
+		w, hosts := installed(t, 1, "existingPools: [worker]")
+		w.Watched = watched
+		w.Apply("existingPools: [worker], rollout: {paused: true}")
+		w.DeleteConfig()
+		w.Run(time.Minute)
+		w.StartPod("job", "kata", hosts[0])
+		w.Restart()
+		w.Run(aWhile)
+		assert.Equal(t, "True/BlockedByExistingKataPods", inProgress(w))
+		assert.Equal(t, hosts[0].Record().Phase == katav1.PhaseWaitingToUninstall, len(w.Config().Status.KataNodes.WaitingToUninstall) == 1, watched)
+		states = append(states, w.States())
+	}
+	assert.Equal(t, states[0], states[1])
+}
+
 func TestAKataPodCreatedDuringDeletionHoldsItOnlyWhileItLasts(t *testing.T) {
 	w, hosts := installed(t, 2, "")
 	w.DeleteConfig()

@@ -151,7 +151,7 @@ func (i *Intent) NamesPool(name string) bool {
 
 // DecideDeletion says how far a deletion may go, and whether the API server must
 // be asked about Kata pods first. Listing all pods is dear, so that is only at the
-// start, and again before the RuntimeClass goes.
+// start, when a node has found some, and again before the RuntimeClass goes.
 func DecideDeletion(s *facts.Snapshot, stage DeletionStage) (next DeletionStage, ask bool) {
 	switch {
 	case s.Config.DeletionTimestamp.IsZero():
@@ -163,8 +163,14 @@ func DecideDeletion(s *facts.Snapshot, stage DeletionStage) (next DeletionStage,
 	case s.Config.Spec.Rollout.KataPods == katav1.KataPodsDrain:
 	case len(s.KataPods) > 0:
 		return "", false
-	case stage == "" && !s.AllPodsKnown:
-		return "", true
+	case !s.AllPodsKnown && (stage == "" || slices.ContainsFunc(s.Nodes, hasFoundPods)):
+		return stage, true
 	}
 	return cmp.Or(stage, RemovingNodes), false
+}
+
+// hasFoundPods may be the only sign of Kata pods in a namespace that we do not watch.
+func hasFoundPods(n facts.Node) bool {
+	return n.Stored().Reason == katav1.ReasonKataPodsRunning ||
+		slices.ContainsFunc(n.Classes, func(class katav1.ClassRecord) bool { return class.Reason == katav1.ReasonKataPodsRunning })
 }
