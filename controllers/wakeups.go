@@ -19,8 +19,8 @@ import (
 )
 
 // Events gather before one pass answers them all. A pass costs in proportion to
-// the nodes, so on a large cluster they gather for longer. Only an outcome hurries
-// the status: the steps towards one are most of a rollout's events.
+// the nodes, so on a large cluster they gather for longer. Only a node with an outcome
+// hurries the status: the steps towards one are most of a rollout's events.
 const (
 	minCoalesce    = 200 * time.Millisecond
 	outcomePerNode = 500 * time.Microsecond
