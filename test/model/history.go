@@ -297,7 +297,7 @@ func (h *history) heal() {
 		// The old operator, or an existing pool, may have brought the extension to a
 		// node that cannot run it. That takes a person.
 		for _, host := range h.Hosts() {
-			if !host.fit() && host.Record().Phase.Failed() {
+			if record := host.Record(); !host.fit() && (record.Phase.Failed() || (host.degraded() && record.Reason == katav1.ReasonStalled)) {
 				host.Leave()
 			}
 		}
