@@ -55,8 +55,8 @@ type Host struct {
 // hostMemory is what the checks of the promises remember of a machine.
 type hostMemory struct {
 	// These are boot IDs: of the last evidence against the host, of its role, of the
-	// last proof that the operator stored, and of the last boot test that passed.
-	failedOn, roleGivenOn, provenOn, testedOn string
+	// last proof that the operator stored and that it wrote on the Node, and of the last boot test that passed.
+	failedOn, roleGivenOn, provenOn, namedOn, testedOn string
 	// refutedInTakeoverOn is a boot whose proof was taken off the Node while the role had to stay.
 	refutedInTakeoverOn string
 	// sparedOn is a boot on which the role was kept without proof, for the sake of Kata pods.

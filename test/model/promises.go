@@ -86,6 +86,9 @@ func (h *Host) namesOurConfig() bool {
 
 func (w *World) checkLabels(host *Host, after *corev1.Node) {
 	role, enrolled := metav1.HasLabel(after.ObjectMeta, katav1.RoleLabel), metav1.HasLabel(after.ObjectMeta, katav1.EnrolledLabel)
+	if after.Annotations[katav1.ProvenBootAnnotation] == host.bootID {
+		host.namedOn = host.bootID
+	}
 	switch {
 	case role && !host.HasRole():
 		w.checkRoleGiven(host)

@@ -67,10 +67,9 @@ func (w *World) checkRoleWithdrawn(host *Host) {
 	removal := host.Record().Phase.Leaving() || slices.ContainsFunc(w.configsSeen(), func(config *katav1.KataConfig) bool {
 		return config.DeletionTimestamp != nil || (!w.isUnusable(config) && (!w.asksFor(config, host) || w.leavesWithWorker(config, host)))
 	})
-	// The Node names an earlier boot if writes to it were refused. Then the proof of this one went with the record.
-	named := host.Node().Annotations[katav1.ProvenBootAnnotation]
-	rebooted := host.roleGivenOn != host.bootID || (named != "" && named != host.bootID && host.Record().ProvenBootID == "")
-	evidence := rebooted || host.failedOn == host.bootID || host.hasStuckTest("")
+	// If writes to the Node were refused, the proof of this boot was in the record alone, and went with it.
+	lost := host.namedOn != host.bootID && host.Record().ProvenBootID != host.bootID
+	evidence := host.roleGivenOn != host.bootID || lost || host.failedOn == host.bootID || host.hasStuckTest("")
 	w.promise(evidence || removal, "P2: "+host.Name+" loses the role on silence")
 	host.roleGivenOn, host.unprovenSince = "", time.Time{}
 }
