@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
@@ -83,6 +84,26 @@ func TestEveryNodeNamesARackThatCannotStart(t *testing.T) {
 	w.Apply("rollout: {stages: [{name: all, topologyKey: rack}]}")
 	w.Run(aWhile)
 	assert.Equal(t, []string{"WaitingToInstall/ProbeUnavailable", "WaitingToInstall/WaitingForStage", "WaitingToInstall/WaitingForStage"}, w.States())
+}
+
+func TestNoRackHoldsAPoolThatInstallsAsOne(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("i0", "worker", "infra", "rack=1")
+	w.Join("i1", "worker", "infra", "rack=2")
+	var seen []katav1.Reason
+	w.Refuse = func(o client.Object) error { // sees every status, however briefly it stands
+		if config, ok := o.(*katav1.KataConfig); ok {
+			for _, hold := range config.Status.Holds {
+				seen = append(seen, hold.Reason)
+			}
+		}
+		return nil
+	}
+	w.Apply("existingPools: [infra], rollout: {stages: [{name: all, topologyKey: rack}]}")
+	w.Run(aWhile)
+	assert.Equal(t, []string{ready, ready}, w.States())
+	assert.NotContains(t, seen, katav1.ReasonWaitingForStage)
 }
 
 func TestOneRackFinishesBeforeTheNext(t *testing.T) {

@@ -71,7 +71,7 @@ func Spend(waits []Wait, capacity installer.Capacity, lanes map[installer.Queue]
 		if hold.Cause == nil && !lane.Whole {
 			hold.Stage, hold.Cause = wait.Stage, stages.byName[wait.Stage].hold
 		}
-		held := hold.Cause != nil || !stages.Admits(wait.Stage, wait.Node)
+		held := hold.Cause != nil || (!lane.Whole && !stages.Admits(wait.Stage, wait.Node))
 		if held && wait.New && lane.OpenToNewNodes && capacity.Tried {
 			if wait.Node.Tenants == nil && capacity.InFlight < limit {
 				d.AskTenants = append(d.AskTenants, wait.Node.Name)
