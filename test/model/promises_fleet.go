@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -119,12 +120,14 @@ func (h *Host) isSelected(config *kataConfig) bool {
 }
 
 // awaitsProofOfUpdate is also true after an update with no reboot: until the probe has
-// had time to look, and while it is mute or the role is gone. The gate awaits the classes too.
+// had time to look, and while it is mute or the role is gone. The gate also awaits
+// a class that was proven before or has settings.
 func (h *Host) awaitsProofOfUpdate() bool {
 	notes := h.Node().Annotations
 	justUpdated := h.w.now().Sub(h.Record().ConfigChangedAt.Time) < time.Minute
 	awaitsClass := slices.ContainsFunc(h.w.Config().Spec.AdditionalClasses, func(class katav1.AdditionalClass) bool {
-		return h.Class(class.Name).Phase == katav1.PhaseVerifying
+		wasProven := slices.Contains(strings.Split(notes[katav1.ProvenClassesAnnotation], ","), class.Name)
+		return h.Class(class.Name).Phase == katav1.PhaseVerifying && (wasProven || h.Settings(cmp.Or(class.Handler, class.Name)) != "")
 	})
 	return h.provenBefore && (h.provenOn != h.bootID || (notes[katav1.ProvenConfigAnnotation] != notes[currentKey] && (justUpdated || awaitsClass || h.isMute() || !h.HasRole())))
 }

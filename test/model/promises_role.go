@@ -115,6 +115,7 @@ func (w *World) checkRolesAtRest() {
 		if host.provenOn == host.bootID && !forgotten {
 			w.promise(!host.reportFails(), "P2: "+host.Name+" keeps the role against a failing report")
 			w.promise(!host.lacksHandler(), "P2: "+host.Name+" keeps the role although its handler has vanished")
+			w.promise(host.namedOn == host.bootID, "P2: the proof of "+host.Name+" is in its record alone, and would go with it")
 			continue
 		}
 		if host.hasEarnedProof() && w.Refuse != nil {
