@@ -122,6 +122,8 @@ type ClassProof struct {
 	Fit, HasLabel bool
 	// IsJudged is false on a node whose removal has begun.
 	IsJudged bool
+	// WasProven may be true with no ProvenConfig: that takes a round of the probe, and a boot test.
+	WasProven bool
 	// ProvenConfig is the config of the class's last proof, and FailedConfig the first on which it has failed since.
 	ProvenConfig, FailedConfig string
 	readiness.OnConfig

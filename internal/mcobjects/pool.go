@@ -6,7 +6,6 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	mcfgapply "github.com/openshift/client-go/machineconfiguration/applyconfigurations/machineconfiguration/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -70,7 +69,8 @@ func takesOurRoles(live *mcfgv1.MachineConfigPool) bool {
 
 // SelectsOurNodes reports whether the pool selects on our label, and not on the role as the old operator's does.
 func SelectsOurNodes(live *mcfgv1.MachineConfigPool) bool {
-	return equality.Semantic.DeepEqual(live.Spec.NodeSelector, poolNodeSelector)
+	selector := live.Spec.NodeSelector
+	return selector != nil && len(selector.MatchExpressions) == 0 && maps.Equal(selector.MatchLabels, poolNodeSelector.MatchLabels)
 }
 
 // IsPoolIntact reports whether the pool's labels and selectors are as we write them.

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/memo"
 )
 
 // Config is what was settled when a KataConfig was first seen, and how far its
@@ -77,11 +78,13 @@ const (
 	LeavingKata DeletionStep = "Leaving"
 )
 
-// ReadConfig is empty for a KataConfig that is new to us.
+var decodeConfig = memo.Of(recentVersions, decode[Config])
+
+// ReadConfig is empty for a KataConfig that is new to us. The result must not be modified.
 func ReadConfig(config *katav1.KataConfig) Config {
 	annotation, isCurrent := config.Annotations[katav1.MemoryAnnotation]
 	if isCurrent {
-		return decode[Config](annotation)
+		return decodeConfig(annotation)
 	}
 	return migrateConfig(config)
 }

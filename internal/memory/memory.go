@@ -15,6 +15,9 @@ type stored interface {
 
 const nothing = "{}"
 
+// recentVersions is how many values of one object's annotation are kept decoded.
+const recentVersions = 4
+
 // encode forgets a value that has no JSON form. Only a time that a node has forged has none.
 func encode[T stored](value T) string {
 	data, err := json.Marshal(value)

@@ -83,6 +83,8 @@ type Awaited struct {
 	// Final is true when a reboot does not start the timeout again: it has run out,
 	// or the node keeps its label meanwhile for the sake of its Kata pods.
 	Final bool `json:"final,omitempty"`
+	// RanOut stays until the class is proven, even if verifyTimeout is raised.
+	RanOut bool `json:"ranOut,omitempty"`
 }
 
 // NewConfig is a rendered config, and when the node was first seen to run it.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/memo"
 )
 
 // Pool is what the rollout controller remembers on the pool kata-oc. No node can
@@ -123,12 +124,14 @@ type StageScope struct {
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 }
 
-// ReadPool reads the pool kata-oc, and reports whether it is in an earlier format.
+var decodePool = memo.Of(recentVersions, decode[Pool])
+
+// ReadPool reads the pool kata-oc, and reports whether it is in an earlier format. The result must not be modified.
 // Only the migration looks at the KataConfig.
 func ReadPool(pool *mcfgv1.MachineConfigPool, config *katav1.KataConfig) (read Pool, outdated bool) {
 	annotation, isCurrent := pool.Annotations[katav1.MemoryAnnotation]
 	if isCurrent {
-		return decode[Pool](annotation), hasOldPoolKey(pool)
+		return decodePool(annotation), hasOldPoolKey(pool)
 	}
 	read = migratePool(pool, config)
 	return read, hasOldPoolKey(pool) || !read.Equal(Pool{})

@@ -81,10 +81,7 @@ func (w *World) RevertBadConfig() { Delete[*mcfgv1.MachineConfig](w, BadConfigNa
 func (w *World) PausePool(name string, paused bool) {
 	Edit(w, name, func(pool *mcfgv1.MachineConfigPool) {
 		if name == katav1.PoolName && paused != pool.Spec.Paused { // only a change takes the field over
-			w.pausedByAdmin, w.pausedByRestore, w.gate.outrun = "", "", true
-			if paused {
-				w.pausedByAdmin = pool.UID
-			}
+			w.notePauseByHand(pool, paused)
 		}
 		pool.Spec.Paused = paused
 	})

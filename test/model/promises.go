@@ -49,6 +49,7 @@ func (w *World) checkWrite(before, after object) {
 			w.checkLogLevel(written.Spec.ContainerRuntimeConfig.LogLevel)
 		}
 	case *mcfgv1.MachineConfigPool:
+		w.gate.pauseWasLifted = false
 		if after == nil {
 			w.checkPoolDeletion()
 			w.forgetInstall()

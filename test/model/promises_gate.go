@@ -21,6 +21,8 @@ type gateMemory struct {
 	wave, tolerated int
 	// outrun is set when the MCO starts a wave, or somebody resumes the pool, until the operator has had its turn.
 	outrun bool
+	// pauseWasLifted is set from when a person lifts the operator's pause until the operator writes to the pool.
+	pauseWasLifted bool
 	// forbidden is set while reboots have been forbidden ever since the operator was last at rest.
 	forbidden bool
 	// These are set once an update may have a failure to count, and stay when that node goes.
@@ -119,6 +121,16 @@ func (w *World) noteRebootsAllowed() {
 	w.gate.forbidden = w.gate.forbidden && config != nil && gatesUpdates(config) && w.forbidsReboots(config)
 }
 
+// notePauseByHand follows a person who pauses or resumes kata-oc.
+func (w *World) notePauseByHand(pool *mcfgv1.MachineConfigPool, paused bool) {
+	looksLikeOurs := pauseIsUnseen.allows(w.gate.pauseWasLifted)
+	w.gate.pauseWasLifted = !paused && w.pausedByAdmin != pool.UID
+	w.pausedByAdmin, w.pausedByRestore, w.gate.outrun = "", "", true
+	if paused && !looksLikeOurs {
+		w.pausedByAdmin = pool.UID
+	}
+}
+
 // noteHaltApproved starts the count anew, as the admin has accepted the failures so far.
 func (w *World) noteHaltApproved() {
 	w.gate.reached = nil
@@ -178,7 +190,7 @@ func (w *World) checkGateAtRest() {
 // awaitsProofOfUpdate is true for a node of a gated wave, until it is Ready on a live report with all its classes.
 func (h *Host) awaitsProofOfUpdate() bool {
 	justUpdated := evidenceTakesTime.allows(h.w.now().Sub(h.updatedAt) < time.Minute)
-	return h.namesOurConfig() && !h.updatedAt.IsZero() && (h.acceptedOn != h.bootID || justUpdated || h.awaitsClass() || h.isMute())
+	return h.namesOurConfig() && !h.updatedAt.IsZero() && (h.acceptedOn != h.bootID || justUpdated || h.awaitsClass() || h.isMute() || h.hasStuckTest(""))
 }
 
 // noteFailures is called whenever the operator could count a failure against the pool's target.
@@ -216,7 +228,7 @@ func (h *Host) mayHaveFailed() bool {
 	evidence := !h.updating() && (h.hasEvidenceAgainstRole() || slices.ContainsFunc(classNames, h.reportFailsFor))
 	isReady := h.Record().Phase == katav1.PhaseReady && !h.isMute() && !h.awaitsClass()
 	overdue := !isReady && h.w.now().Sub(h.sentAt) >= verifyTimeout(config)
-	return evidence || overdue || h.degraded() || !h.deselectedAt.IsZero()
+	return evidence || overdue || h.degraded() || !h.deselectedAt.IsZero() || annotationsFull.allows(h.isFull())
 }
 
 func (h *Host) awaitsClass() bool {

@@ -150,7 +150,8 @@ func (w *World) maySkipTheQueue(host *Host) bool {
 // checkLeaving judges a node that is taken out of the pool, which reboots it.
 func (w *World) checkLeaving(host *Host) {
 	config := w.Config()
-	if host.mayLeave() {
+	hasFailedAndIsAskedFor := host.Record().Phase == katav1.PhaseFailedToInstall && w.asksFor(config, host) && !isDeleted(config)
+	if host.mayLeave() && !hasFailedAndIsAskedFor {
 		w.checkRemovalIsCleared(host)
 		return
 	}

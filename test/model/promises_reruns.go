@@ -57,6 +57,9 @@ func (w *World) noteEdit(config *kataConfig) {
 	last := w.fleet.lastRead
 	w.fleet.lastRead = stagedSpecOf(config)
 	isSameConfig := last != nil && last.UID == config.UID
+	if last != nil && !isSameConfig {
+		w.forgetStagesBegun()
+	}
 	isEdited := isSameConfig && !selectAlike(&last.Spec, &config.Spec)
 	w.fleet.wasEdited = w.fleet.wasEdited || isEdited
 	for _, host := range w.hosts {
@@ -76,6 +79,14 @@ func (w *World) noteEdit(config *kataConfig) {
 	}
 }
 
+// forgetStagesBegun is for another KataConfig, whose approvals are its own.
+func (w *World) forgetStagesBegun() {
+	for name, memory := range w.fleet.stages {
+		memory.begun = false
+		w.fleet.stages[name] = memory
+	}
+}
+
 func lacksOnlyNewApproval(config *kataConfig, stage katav1.Stage) bool {
 	return stage.Approval == katav1.ApprovalManual && slices.Contains(config.Spec.Rollout.ApprovedStages, stage.Name)
 }
@@ -85,9 +96,10 @@ func (w *World) noteStagesAtRest(config *kataConfig) {
 	if config == nil || w.fleet.stages == nil || w.isUnusable(config) || writesAreRefused.allows(w.Refuse != nil || len(w.failing) > 0) {
 		return
 	}
-	for _, shown := range config.Status.Stages {
+	for i, shown := range config.Status.Stages {
 		memory, isKnown := w.fleet.stages[shown.Name]
-		if isKnown && shown.ReadyNodeCount > 0 && (shown.State == katav1.StageDone || shown.State == katav1.StageSoaking) {
+		hasProvenNode := shown.ReadyNodeCount > 0 && slices.ContainsFunc(w.hostsOfStage(config, i), (*Host).HasRole) // the count has deselected nodes too
+		if isKnown && hasProvenNode && (shown.State == katav1.StageDone || shown.State == katav1.StageSoaking) {
 			memory.begun = true
 			w.fleet.stages[shown.Name] = memory
 		}

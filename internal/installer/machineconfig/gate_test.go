@@ -27,7 +27,7 @@ func member(name, current, desired string, proof readiness.OnConfig) *installer.
 		Node:   &facts.Node{Name: name, Machine: mco.Machine{Current: current, Desired: desired, Idle: current == desired}},
 		State:  installer.State{Progress: installer.Installed, Enrolled: true},
 		Wanted: true, Enrolled: true,
-		Proofs: []installer.ClassProof{{Class: facts.Class{Label: katav1.RoleLabel}, Fit: true, IsJudged: true, ProvenConfig: before, OnConfig: proof}},
+		Proofs: []installer.ClassProof{{Class: facts.Class{Label: katav1.RoleLabel}, Fit: true, IsJudged: true, WasProven: true, ProvenConfig: before, OnConfig: proof}},
 	}
 	if current == desired {
 		m.State.Runtime.Config = current

@@ -87,7 +87,7 @@ func (f fleet) holdTrials(update memory.Update, sparesSomeNode bool) (trials []t
 			continue
 		}
 		classes := provenClasses(m, update.Target)
-		if len(classes) > 0 {
+		if len(classes) > 0 && f.mayVouch(update, m) {
 			proven.Insert(classes...)
 			trials = append(trials, passedTrial(m, classes))
 		}
@@ -97,6 +97,12 @@ func (f fleet) holdTrials(update memory.Update, sparesSomeNode bool) (trials []t
 	}
 	slices.SortFunc(trials, func(a, b trial) int { return cmp.Compare(a.Name, b.Name) })
 	return trials, proven
+}
+
+// mayVouch is false for a node that was deselected before its soak could begin. It
+// would leave in the middle, and so halt an update that nothing speaks against.
+func (f fleet) mayVouch(update memory.Update, m *installer.Member) bool {
+	return m.Wanted || !f.mustStop(update) || slices.Contains(names(update.FirstWave), m.Node.Name)
 }
 
 func passedTrial(m *installer.Member, classes []string) trial {
@@ -119,10 +125,14 @@ func worked(update memory.Update, m *installer.Member, proof installer.ClassProo
 	switch {
 	case proof.HasLabel:
 		return true
-	case !m.Wanted || proof.ProvenConfig == "" || proof.FailedConfig == proof.ProvenConfig:
+	case !m.Wanted || !proof.WasProven:
+		return false
+	case proof.FailedConfig == "":
+		return true
+	case proof.FailedConfig == proof.ProvenConfig:
 		return false
 	}
-	return proof.FailedConfig == "" || proof.FailedConfig == update.Target || slices.Contains(update.Retried, m.Node.Name)
+	return proof.FailedConfig == update.Target || slices.Contains(update.Retried, m.Node.Name)
 }
 
 // entersWave is false for a node on which Kata did not work before: its trial would say nothing.

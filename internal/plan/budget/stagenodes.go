@@ -6,6 +6,7 @@ import (
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/installer"
+	"github.com/katagate/katagate/internal/plan/intent"
 )
 
 // stageNodes is the nodes of one stage.
@@ -26,13 +27,19 @@ func waitsWithWholePool(m *installer.Member) bool {
 	return m.Stage != "" && m.State.WholePool != "" && m.Phase == katav1.PhaseWaitingToInstall
 }
 
+// rebootsWithWholePool also takes a selected node that cannot run Kata, as its pool reboots it all the same.
+func rebootsWithWholePool(m *installer.Member) bool {
+	isSkipped := m.Wanted && m.Phase == katav1.PhaseIneligible && m.State.Progress == installer.Absent
+	return waitsWithWholePool(m) || (isSkipped && m.State.WholePool != "")
+}
+
 // stageOfWholePools finds for each existing pool the last stage that has one of its
 // waiting nodes. Those all reboot together, so that is when they all go.
-func stageOfWholePools(stages []katav1.Stage, members []*installer.Member) map[string]string {
+func stageOfWholePools(want *intent.Intent, stages []katav1.Stage, members []*installer.Member) map[string]string {
 	last := map[string]string{}
 	for _, stage := range stages {
 		for _, m := range members {
-			if waitsWithWholePool(m) && m.Stage == stage.Name {
+			if rebootsWithWholePool(m) && want.StageOf(m.Node.Labels) == stage.Name {
 				last[m.State.WholePool] = stage.Name
 			}
 		}

@@ -70,7 +70,7 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 	s := Stages{byName: map[string]turn{}, WholePoolHolds: map[string]cause.Cause{}}
 	s.Memory = memory.Stages{Config: cluster.Config.UID, Reruns: map[string]memory.Rerun{}}
 	stages := append(slices.Clone(p.rollout.Stages), katav1.Stage{Name: intent.LastStage})
-	ofWholePools := stageOfWholePools(stages, members)
+	ofWholePools := stageOfWholePools(want, stages, members)
 	byStage := nodesByStage(stages, members, ofWholePools)
 	var ahead cause.Cause // what holds the stages from here on
 	var skipped []string

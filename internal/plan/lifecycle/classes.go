@@ -213,6 +213,7 @@ func (d Decider) judgeConfig(n subject, next *step) []installer.ClassProof {
 			c.Verdict, proof.OnConfig = judge.JudgeConfig(&c.NodeClass, c.Verdict, evidence)
 		}
 		proof.Refuted, proof.Certain = c.Verdict.Refuted, c.Verdict.Certain
+		proof.WasProven = c.Verdict.Proof.WasProven()
 		proof.ProvenConfig, proof.FailedConfig = c.Verdict.Proof.Proven.Config, c.Verdict.Proof.Failed.Config
 		proofs = append(proofs, proof)
 	}

@@ -45,6 +45,9 @@ func (d Decider) remove(n subject) step {
 			next = d.prove(n, next)
 		}
 		next.awaitsCount = delay != nil && d.awaitsCount(n) && !n.state.Inherited
+		if d.holdsUpTakeover(n, &next.verdict) {
+			delay = passedOver(katav1.PhaseWaitingToUninstall, next.verdict.Cause)
+		}
 		if delay != nil {
 			return next.in(katav1.PhaseWaitingToUninstall, delay)
 		}
@@ -84,6 +87,12 @@ func (d Decider) delayRemoval(n subject, start time.Time) cause.Cause {
 		return awaitingCount{}
 	}
 	return nil
+}
+
+// holdsUpTakeover is true for a node of the old operator's whose report is overdue. Its own cause says what to fix.
+func (d Decider) holdsUpTakeover(n subject, verdict *readiness.Verdict) bool {
+	isSilent := verdict.Outcome.Failed() && !verdict.Refuted && n.state.Runtime.Missing == nil
+	return n.state.Inherited && n.HasRole() && isSilent && d.Intent.SelectionKept == nil
 }
 
 // awaitsCount is true until the rollout controller has held the node's removal against

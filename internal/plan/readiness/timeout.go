@@ -28,6 +28,10 @@ func (j Judge) hasTimedOut(since time.Time) bool {
 	return !since.IsZero() && !j.Now.Before(j.deadline(since))
 }
 
+func (j Judge) hasRunOut(awaited memory.Awaited) bool {
+	return awaited.RanOut || j.hasTimedOut(awaited.Since)
+}
+
 // timed finishes the verdict on a class that has no proof for this boot.
 func (j Judge) timed(c *facts.NodeClass, e *evidence, runtime Runtime, v Verdict) Verdict {
 	mayHaveGrace := hasOwnLabel(c) && v.Proof.Failed.Boot == "" && runtime.Missing == nil && e.mayBeEarly() &&
@@ -38,7 +42,7 @@ func (j Judge) timed(c *facts.NodeClass, e *evidence, runtime Runtime, v Verdict
 
 	awaited := v.Proof.Awaited
 	switch {
-	case awaited.Final && j.hasTimedOut(awaited.Since): // a failed node stays failed across reboots, or each would lift the halt
+	case awaited.Final && j.hasRunOut(awaited): // a failed node stays failed across reboots, or each would lift the halt
 	case e.test.untried, e.awaitsSettings():
 		awaited = memory.Awaited{}
 	case awaited.Final:
@@ -49,10 +53,11 @@ func (j Judge) timed(c *facts.NodeClass, e *evidence, runtime Runtime, v Verdict
 	}
 	awaited.Since = Past(awaited.Since, j.Now)
 
-	timedOut := j.hasTimedOut(awaited.Since)
+	timedOut := j.hasRunOut(awaited)
 	v.graced = mayHaveGrace && !timedOut && c.MayHaveStartedPods()
 	v.awaitsPods = v.graced && !c.HasStartedPods()
 	awaited.Final = timedOut || (v.graced && !awaited.Since.IsZero())
+	awaited.RanOut = timedOut
 	v.Proof.Awaited = awaited
 	v.RecheckAt = cause.Earliest(j.Now, v.RecheckAt, j.deadline(awaited.Since))
 

@@ -102,12 +102,13 @@ func countClasses(in input) classTally {
 			switch {
 			case c.Phase.Failed():
 				sum.FailedNodeCount++
-				if !n.Phase.Failed() {
-					failed[at] = append(failed[at], n.Node.Name)
+				if n.Phase.Failed() || len(n.Classes) == 1 { // the node's own record tells of it
+					continue
 				}
-				if !n.Phase.Failed() && c.Phase == katav1.PhaseBroken {
+				failed[at] = append(failed[at], n.Node.Name)
+				if c.Phase == katav1.PhaseBroken {
 					broken[at] = append(broken[at], n.Node.Name)
-				} else if !n.Phase.Failed() {
+				} else {
 					neverProven[at] = append(neverProven[at], n.Node.Name)
 				}
 			case n.IsReadyFor(c.Verdict.Outcome, c.HasLabel):
