@@ -23,10 +23,11 @@ import (
 // that a budget would not let go, and those of nodes that have just joined.
 func (c Cluster) AskAllDrains(ctx context.Context, objects *Objects, now time.Time) error {
 	var held heldPods
-	if err := held.refresh(ctx, c.Live); err != nil {
+	drains, err := held.refresh(ctx, c.Live)
+	if err != nil {
 		return err
 	}
-	objects.Drains = held.drains
+	objects.Drains = drains
 	joined := sets.New[string]()
 	for _, node := range objects.Nodes {
 		if now.Sub(node.CreationTimestamp.Time) < facts.NewFor && !metav1.HasLabel(node.ObjectMeta, katav1.EnrolledLabel) {

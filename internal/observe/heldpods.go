@@ -31,15 +31,14 @@ type heldPods struct {
 	refreshing  sync.Mutex
 	blockers    []blocker
 	byNamespace map[string]namespacePods
-	// drains has only the nodes with such a pod. It is replaced, and never modified.
-	drains map[string]*facts.DrainImpact
 
 	answer atomic.Pointer[sharedAnswer]
 }
 
 // sharedAnswer shares an error too, or each node would repeat a request that fails.
 type sharedAnswer struct {
-	at     time.Time
+	at time.Time
+	// drains has only the nodes with such a pod. It must not be modified.
 	drains map[string]*facts.DrainImpact
 	err    error
 }
@@ -79,14 +78,14 @@ func (h *heldPods) renew(ctx context.Context, live client.Reader) {
 	if last != nil && time.Since(last.at) < heldPodsMaxAge {
 		return
 	}
-	err := h.refresh(ctx, live)
-	h.answer.Store(&sharedAnswer{time.Now(), h.drains, err})
+	drains, err := h.refresh(ctx, live)
+	h.answer.Store(&sharedAnswer{time.Now(), drains, err})
 }
 
-func (h *heldPods) refresh(ctx context.Context, live client.Reader) error {
+func (h *heldPods) refresh(ctx context.Context, live client.Reader) (map[string]*facts.DrainImpact, error) {
 	var list policyv1.PodDisruptionBudgetList
 	if err := live.List(ctx, &list); err != nil {
-		return err
+		return nil, err
 	}
 	blockers := blockersAmong(list.Items)
 	ofNamespace := map[string][]blocker{}
@@ -99,13 +98,13 @@ func (h *heldPods) refresh(ctx context.Context, live client.Reader) error {
 	for _, namespace := range slices.Sorted(maps.Keys(ofNamespace)) {
 		known, err := h.byNamespace[namespace].refreshed(ctx, live, ofNamespace[namespace])
 		if err != nil {
-			return err
+			return nil, err
 		}
 		byNamespace[namespace], pods = known, append(pods, known.pods...)
 	}
 
-	h.blockers, h.byNamespace, h.drains = blockers, byNamespace, heldDrains(pods, blockers)
-	return nil
+	h.blockers, h.byNamespace = blockers, byNamespace
+	return heldDrains(pods, blockers), nil
 }
 
 // refreshed makes one list at most, however many budgets the namespace has: the

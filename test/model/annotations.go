@@ -68,6 +68,6 @@ func (h *Host) noteLostAnnotations() {
 	}
 	h.unprovenSince, h.overstaysSince = time.Time{}, time.Time{}
 	for i := range h.labels {
-		h.labels[i].acceptedOn, h.labels[i].unprovenSince = "", time.Time{}
+		h.labels[i].acceptedOn, h.labels[i].lostOn, h.labels[i].unprovenSince = "", "", time.Time{}
 	}
 }

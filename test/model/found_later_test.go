@@ -1,9 +1,11 @@
 package model_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -89,4 +91,109 @@ func TestAnExistingPoolWaitsForTheStageOfANodeThatCannotRunKata(t *testing.T) {
 	require.True(t, w.ApproveAll())
 	w.Run(aWhile)
 	assert.Equal(t, []string{"a"}, w.WithRole())
+}
+
+func TestAReturnToAConfigThatFailedStaysHaltedThoughItsNodeHasForgotten(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	bad := settings("hypervisor.qemu.initrd = '" + model.BadValue + "'")
+	w.Apply(bad)
+	w.Run(aWhile)
+	hosts[0].DropAnnotations()
+	hosts[0].Cordon(true)
+	w.Apply(bad + ", logLevel: debug, rollout: {maxFailures: 1, maxUnavailable: 2}")
+	w.Run(aWhile)
+	require.Len(t, w.WithRole(), 2)
+
+	w.Apply(bad + ", rollout: {maxUnavailable: 2}")
+	w.Run(aWhile)
+	assert.Equal(t, "True/UpdateHalted", degraded(w))
+	assert.Len(t, w.WithRole(), 2)
+}
+
+func TestAHaltAlsoBlamesANewerConfigThatANodeOfTheWaveGot(t *testing.T) {
+	w, _ := installed(t, 3, approved)
+	w.AddConfig("worker")
+	w.Run(aWhile)
+	w.AddBadConfig()
+	w.Run(time.Minute)
+	w.PausePool(katav1.PoolName, false)
+	w.Assign()
+	w.Run(aWhile)
+	assert.Contains(t, message(w, katav1.ConditionDegraded), model.BadConfigName)
+
+	w.RevertBadConfig()
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 3, w)
+}
+
+func TestANodeWithFullAnnotationsSaysWhyItsNewConfigurationIsNotTested(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	hosts[0].FillAnnotations(true)
+	hosts[0].ConfigEdits++
+	w.Run(aWhile)
+	assert.Equal(t, "Ready/AnnotationsFull", hosts[0].State())
+	assert.Len(t, w.Config().Status.Attention, 1)
+}
+
+func TestACacheFromBeforeTheTakeoverStartsNoRemoval(t *testing.T) {
+	w := model.New(t)
+	host := w.Workers(1, "kata-oc")[0]
+	w.OldOperator(katav1.PoolName, &metav1.LabelSelector{MatchLabels: map[string]string{katav1.RoleLabel: ""}})
+	w.Run(aWhile)
+	restart := model.RestartWithPresent[*mcfgv1.MachineConfigPool](w)
+	host.NoInitrd = true
+	w.Apply("")
+	w.Run(5 * time.Minute)
+	require.False(t, host.HasRole())
+
+	restart()
+	host.Reconcile()
+	assert.False(t, host.Record().Phase.Leaving())
+}
+
+func TestAnUnusableSpecLetsNoExistingPoolLoseItsConfig(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("a", "worker", "infra")
+	w.Apply("existingPools: [infra]")
+	w.Run(aWhile)
+	w.Apply("enablePeerPods: true")
+	w.Operate()
+	model.Delete[*mcfgv1.MachineConfig](w, katav1.ExtensionConfigName+"-infra")
+	w.Run(aWhile)
+	assert.Equal(t, []int{1}, w.Reboots())
+	assert.Len(t, w.WithRole(), 1)
+}
+
+func TestAClassThatProvesUnfitHoldsNoUpdate(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(2)
+	hosts[1].TDX = true
+	w.Apply("additionalClasses: [{name: " + model.TDX + "}]")
+	w.Run(aWhile)
+	w.Apply("additionalClasses: [{name: " + model.TDX + ", settings: 'hypervisor.qemu.default_memory = 4096'}]")
+	w.Operate()
+	hosts[0].Unreadable = true
+	w.Run(5 * time.Minute)
+	hosts[0].Unreadable = false
+	w.Run(aWhile)
+	assert.Equal(t, finished, inProgress(w))
+	assert.Equal(t, []int{2, 2}, w.Reboots())
+}
+
+func TestAStageThatRanAgainInVainStillNeedsANewApproval(t *testing.T) {
+	w := model.New(t)
+	w.Join("canary", "worker", "rack=a", "canary=true")
+	first, second := w.Join("first", "worker", "rack=a"), w.Join("second", "worker", "rack=b")
+	w.Apply(onRackA + canaryAndRest)
+	w.Run(aSoak)
+	w.Apply(strings.TrimPrefix(canaryAndRest, ", "))
+	w.Run(time.Minute)
+	first.Exclude(true)
+	w.Apply(onRackA + canaryAndRest)
+	w.Run(aWhile)
+
+	w.Apply(strings.TrimPrefix(canaryAndRest, ", "))
+	w.Run(aSoak)
+	assert.Equal(t, "WaitingToInstall/WaitingForApproval", second.State())
 }

@@ -31,7 +31,8 @@ func (w *World) readyIsTrue(h *Host) bool {
 		return isUsable && (h.isKept() || h.isSelected(w.Config()) || w.isUnusable(w.Config()))
 	}
 	isProven := h.acceptedOn == h.bootID // a role that only stays for Kata pods makes no node ready
-	return !h.isKept() || !isUsable || !isProven || !h.probeIsLive()
+	isRefuted := keptInTakeover.allows(w.takingOver() && h.hasEvidenceAgainstRole())
+	return !h.isKept() || !isUsable || !isProven || isRefuted || !h.probeIsLive()
 }
 
 // allSelectedAreReady takes no notice of cordons, as long as one node is left.
@@ -40,7 +41,7 @@ func (w *World) allSelectedAreReady() bool {
 	for _, host := range w.Hosts() {
 		isProven := host.Record().Phase == katav1.PhaseReady && !host.down
 		switch {
-		case host.isKept() && (!host.isSelected(w.Config()) || selectionStays.allows(w.isUnusable(w.Config()))):
+		case host.isKept() && (!host.isSelected(w.Config()) || selectionStays.allows(w.isUnusable(w.Config()) || isDeleted(w.Config()))):
 			kept++
 		case isProven && host.takesPods():
 			usable++

@@ -18,7 +18,7 @@ const (
 	selectionStays    limit = "**An unusable spec or a deletion keeps the selection** as it last was"
 	removalIsFinal    limit = "**A removal that has started is final**"
 	annotationsLost   limit = "**An object that loses katagate's annotations** loses its past"
-	annotationsFull   limit = "**A node that fills its annotations** gets no new label and no reboot"
+	annotationsFull   limit = "**A node that fills its annotations** gets no new label, no test pod and no reboot"
 	reportIsLost      limit = "**A KataNode's status holds the probe's report.**"
 	unprovenNodes     limit = "Nodes that were unproven before an update never hold the gate"
 	fixIsTried        limit = "Each change to a suspected MachineConfig is tried on a further wave"

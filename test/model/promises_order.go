@@ -43,10 +43,13 @@ func (w *World) hostsOfStage(config *kataConfig, index int) []*Host {
 	})
 }
 
+// hasEmptyStage also takes a stage that may run again after an edit, and has no node left to install.
 func (w *World) hasEmptyStage() bool {
 	config := w.Config()
+	awaitsInstall := func(host *Host) bool { return w.awaitsInstall(config, host) }
 	for i := range config.Spec.Rollout.Stages {
-		if len(w.hostsOfStage(config, i)) == 0 {
+		hosts := w.hostsOfStage(config, i)
+		if len(hosts) == 0 || (w.fleet.wasEdited && !slices.ContainsFunc(hosts, awaitsInstall)) {
 			return true
 		}
 	}

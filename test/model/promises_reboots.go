@@ -18,7 +18,7 @@ func (w *World) checkEnrolment(host *Host) {
 	w.promise(config.DeletionTimestamp == nil && host.isSelected(config), "P6: "+host.Name+" is enrolled unselected")
 	w.promise(w.hasExtension(pool.Spec.Configuration.Name), "P3: "+host.Name+" is enrolled before the pool has the extension")
 	isOpenedForIt := w.maySkipTheQueue(host) && len(config.Spec.Rollout.Windows) > 0 && w.pausedByAdmin != pool.UID
-	w.promise(!pool.Spec.Paused || isOpenedForIt, "P4: "+host.Name+" is enrolled into a paused pool")
+	w.promise(!pool.Spec.Paused || isOpenedForIt || decisionsRace.allows(w.raced() && w.pausedByAdmin == pool.UID), "P4: "+host.Name+" is enrolled into a paused pool")
 	w.checkBudget(host)
 	w.checkRoom(host, pool)
 	w.checkHalt(host)

@@ -128,8 +128,8 @@ func (w *World) reasonIsTrue(h *Host) bool {
 	case katav1.ReasonStalled:
 		awaitsProbes := strings.Contains(record.Message, "Waits for the probes")
 		return h.Full || h.Unreadable || w.anyHost(func(other *Host) bool {
-			isNamedUnreadable := other.Unreadable && strings.Contains(record.Message, "held up by "+other.Name)
-			return !other.available() || other.isFull() || (awaitsProbes && other.isMute()) || isNamedUnreadable
+			isNamed := strings.Contains(record.Message, "held up by "+other.Name)
+			return !other.available() || other.isFull() || (other.isMute() && (awaitsProbes || isNamed))
 		})
 	case katav1.ReasonOtherUpdate:
 		return !h.done() || w.anyHost((*Host).updating) || w.anyHost((*Host).awaitsProofOfUpdate)
@@ -277,7 +277,7 @@ func (w *World) checkNothingIsOverdue(before []string) {
 		stuck := record.Reason == katav1.ReasonPoolBlocked || (record.Reason == katav1.ReasonUpdating && record.Phase != katav1.PhaseVerifying)
 		w.promise(!stuck || record.Phase.Failed(), "P7: nobody is called for "+host.Name+" after an hour in "+host.State())
 		w.promise(record.Reason != katav1.ReasonBootTestRunning || record.Phase == katav1.PhaseReady, "P7: the boot test of "+host.Name+" runs beyond verifyTimeout")
-		outdated := host.testedOn == host.bootID && host.testedEdits != host.ConfigEdits && w.testsBoots()
+		outdated := host.testedOn == host.bootID && host.testedEdits != host.ConfigEdits && w.testsBoots() && !annotationsFull.allows(host.isFull())
 		w.promise(record.Phase != katav1.PhaseReady || !outdated || !host.probeIsLive() || host.Unreadable || host.Full || !host.available(),
 			"P2: "+host.Name+" stays ready on a boot test of another configuration")
 	}

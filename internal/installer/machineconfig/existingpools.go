@@ -47,11 +47,11 @@ func (c cluster) wantsInPlace(want *intent.Intent, pool string) bool {
 	if pool == "" || pool == katav1.PoolName {
 		return false
 	}
-	has := c.ExtensionFor(pool) != nil
+	isLeaving := c.ExtensionFor(pool) == nil && slices.Contains(want.Memory.LeavingPools, pool)
 	switch {
-	case want.SelectionKept != nil && has:
+	case want.SelectionKept != nil && c.claims(want, pool) && !isLeaving:
 		return true
-	case !has && slices.Contains(want.Memory.LeavingPools, pool) && cmp.Or(want.NotNow, want.SelectionKept) != nil:
+	case isLeaving && cmp.Or(want.NotNow, want.SelectionKept) != nil:
 		return false // putting the config back would reboot the nodes that have lost it
 	}
 	return !want.Deleting && want.NamesPool(pool)

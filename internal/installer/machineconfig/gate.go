@@ -107,12 +107,21 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 		return update
 	case f.revises(update) || !f.sparesSomeNode(update):
 		return f.judgeWave(next)
-	case isInDoubt:
+	case isInDoubt && !f.slippedIntoWave(update):
 		update.Held = f.target()
 		return update
 	}
-	next.Failed = update.Failed // the changes that they failed on are still there
+	next.Wave, next.Failed = update.Wave, update.Failed // the changes that are in doubt are still there
 	return f.judgeWave(next)
+}
+
+// slippedIntoWave is true if the MCO, quicker than our pause, has given the newer target to a
+// node on trial. A failure there may then be due to any of that target's changes.
+func (f fleet) slippedIntoWave(update memory.Update) bool {
+	onTrial := names(slices.Concat(update.Wave, update.Failed))
+	return slices.ContainsFunc(f.ours.members, func(m *installer.Member) bool {
+		return f.desiredBy(m) == f.target() && slices.Contains(onTrial, m.Node.Name)
+	})
 }
 
 // following is the start of an update to the pool's target.

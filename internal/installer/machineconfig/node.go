@@ -74,7 +74,7 @@ func (c cluster) membership(n *facts.Node, matches mco.Matches, onOurConfig bool
 	switch {
 	case matches.Master:
 		return false, false
-	case c.oldPoolRemains():
+	case c.oldPoolRemains() && !showsSwitch(n):
 		member = slices.Contains(matches.Custom, katav1.PoolName) && (len(matches.Custom) == 1 || onOurConfig)
 		return member, member
 	}
@@ -82,6 +82,11 @@ func (c cluster) membership(n *facts.Node, matches mco.Matches, onOurConfig bool
 	// nothing.
 	granted := n.Grant.Action == katav1.ActionInstall
 	return n.HasPoolLabel() && (onOurConfig || granted), false
+}
+
+// showsSwitch is for a cache whose pool is older than its node. No member loses the role before the switch.
+func showsSwitch(n *facts.Node) bool {
+	return n.HasPoolLabel() && !n.HasRole() && n.Memory.Class(katav1.RoleLabel).Withdrawals.Count > 0
 }
 
 // strayed is false after a removal of our own: the MCO may be acting on that

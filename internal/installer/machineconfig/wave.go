@@ -125,7 +125,11 @@ func worked(update memory.Update, m *installer.Member, proof installer.ClassProo
 	switch {
 	case proof.HasLabel:
 		return true
-	case !m.Wanted || !proof.WasProven:
+	case !m.Wanted:
+		return false
+	case !m.Node.Memory.WasProven() && slices.Contains(update.Retried, m.Node.Name): // the node has lost its memory, and the pool has not
+		return proof.IsMain() && proof.Fit
+	case !proof.WasProven:
 		return false
 	case proof.FailedConfig == "":
 		return true
@@ -208,7 +212,7 @@ func resultOnAnotherConfig(m *installer.Member, classes []string) result {
 	return outcome
 }
 
-// classesOnTrial keeps each class that was recorded, for as long as the spec has it.
+// classesOnTrial keeps each class that was recorded, for as long as the spec has it and the node can run it.
 func (f fleet) classesOnTrial(update memory.Update, m *installer.Member, recorded []string) []string {
 	labels := sets.New[string]()
 	for _, label := range recorded {
@@ -218,8 +222,12 @@ func (f fleet) classesOnTrial(update memory.Update, m *installer.Member, recorde
 		}
 	}
 	for _, proof := range m.Proofs {
-		if f.mustBeProven(update, m, proof) {
+		hasNewSettings, _ := f.changesSettingsOf(proof.Handler, update.Target)
+		switch {
+		case f.mustBeProven(update, m, proof):
 			labels.Insert(proof.Label)
+		case hasNewSettings && !proof.Fit && !proof.IsMain(): // it was recorded before the probe had looked at the hardware
+			labels.Delete(proof.Label)
 		}
 	}
 	return sets.List(labels)

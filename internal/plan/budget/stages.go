@@ -87,11 +87,13 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 		if stage.Name == intent.LastStage {
 			break
 		}
-		if outcome.isSkipped {
-			skipped = append(skipped, stage.Name)
-		}
 		rerun, isRerun := p.stored.Reruns[stage.Name]
-		if isRerun && outcome.state != katav1.StageDone {
+		switch {
+		case isRerun && outcome.isSkipped: // its earlier run has used up its approval
+			s.Memory.Passed = append(s.Memory.Passed, stage.Name)
+		case outcome.isSkipped:
+			skipped = append(skipped, stage.Name)
+		case isRerun && outcome.state != katav1.StageDone:
 			s.Memory.Reruns[stage.Name] = rerun
 		}
 		s.noteOutcome(stage, nodes, outcome)

@@ -180,6 +180,8 @@ func (j Judge) proven(c *facts.NodeClass, e *evidence, v Verdict) Verdict {
 		v.Cause = checkInconclusive{e.report.check}
 	case e.settings.unseen != nil:
 		v.Cause = e.settings.unseen
+	case e.test.run && c.Node.NoRoom:
+		v.Cause = NoRoom(c.Node.Name)
 	default:
 		v.Tested = v.Proof.BootTest.For == c.BootTestFor() && v.Proof.BootTest.Failure == ""
 		v.Cause = proven{tested: v.Tested, testing: e.test.run, ignored: e.report.ignored, suspicion: e.suspicion}
