@@ -197,3 +197,42 @@ func TestAStageThatRanAgainInVainStillNeedsANewApproval(t *testing.T) {
 	w.Run(aSoak)
 	assert.Equal(t, "WaitingToInstall/WaitingForApproval", second.State())
 }
+
+func TestALostReportChangesNoPace(t *testing.T) {
+	w, hosts := installed(t, 2, "")
+	w.SetPace("worker", "2")
+	hosts[0].Cordon(true)
+	waiting := w.Join("x", "worker")
+	w.Run(time.Minute)
+	w.AddConfig(katav1.PoolName)
+	w.Run(aWhile)
+	require.Equal(t, "WaitingToInstall/PoolBlocked", waiting.State())
+
+	waiting.LoseStatus()
+	w.Run(time.Minute)
+	assert.Equal(t, []int{1, 1, 0}, w.Reboots())
+}
+
+func TestANewMachineIsNotUnfitByTheReportOfItsPredecessor(t *testing.T) {
+	w := model.New(t)
+	old := w.Join("a", "worker")
+	old.NoKVM = true
+	w.Apply("")
+	w.Run(time.Minute)
+	old.Leave()
+	host := w.Join("a", "worker")
+	host.ProbeDown = true
+	w.Run(time.Minute)
+	host.LoseStatus()
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToInstall/ProbeUnavailable", host.State())
+}
+
+func TestNoNodeJoinsThePoolBeforeItsUpdateIsTried(t *testing.T) {
+	w, _ := installed(t, 1, "")
+	joining := w.Join("a", "worker")
+	w.Apply(settings("hypervisor.qemu.initrd = '"+model.BadValue+"'") + ", rollout: {maxUnavailable: 2}")
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToInstall/UpdateHalted", joining.State())
+	assert.Zero(t, joining.Reboots)
+}

@@ -115,7 +115,7 @@ func (h *history) restoreBackup() {
 
 // loseAtRest stops the clock, so that whatever changes is the loss's doing.
 func (h *history) loseAtRest(lose func()) {
-	if !h.isUndisturbed() || !h.settleNow() {
+	if !h.isUndisturbed() || !h.settleNow() || cacheLags.allows(h.Config() == nil) {
 		lose()
 		return
 	}

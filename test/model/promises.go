@@ -154,7 +154,7 @@ func (w *World) noteRest() {
 		host.noteSelectionAtRest(config)
 		host.noteClassesAtRest()
 		// A role that was inherited, or kept across a reboot, is now as good as one that was given.
-		if record.Phase == katav1.PhaseReady && host.HasRole() && w.passed[host.bootID] {
+		if (record.Phase == katav1.PhaseReady || record.Ready) && host.HasRole() && w.passed[host.bootID] {
 			host.accept()
 		}
 	}

@@ -63,7 +63,8 @@ func (w *World) isHeldByAdmin(host *Host) bool {
 	})
 	awaitsApproval := len(config.Status.Approvals) > 0 && (w.updateMayAwaitApproval() || (w.stageMayAwaitApproval() && !host.Installed))
 	isLeaving := isDeleted(config) || w.asksToLeave(config, host)
-	awaitsPods := isLeaving && !w.drainsKataPods() && w.hasBusyPods()
+	awaitsARemoval := host.Record().Reason == katav1.ReasonUninstalling // worker loses the extension before a node can join kata-oc
+	awaitsPods := (isLeaving || awaitsARemoval) && !w.drainsKataPods() && w.hasBusyPods()
 	isScheduled := len(rollout.Windows) > 0 || w.wasFrozenSince(config, w.now().Add(-standstill))
 	return rollout.Paused || isScheduled || poolIsPaused || awaitsApproval || awaitsPods
 }

@@ -247,7 +247,7 @@ func (w *World) checkBudget(next *Host) {
 			handed++
 		}
 	}
-	w.promise(handed <= max(budget, 1), "P4: "+next.Name+" is handed over beyond the budget")
+	w.promise(handed <= max(budget, 1) || decisionsRace.allows(w.raced() && w.gate.outrun), "P4: "+next.Name+" is handed over beyond the budget")
 }
 
 // checkDrain catches the Kata pod that came between the operator's look and the drain.

@@ -108,7 +108,7 @@ func (w *World) checkTrial(subject string, pool *mcfgv1.MachineConfigPool) {
 		return
 	}
 	isSpared := func(host *Host) bool {
-		return host.isBehindOurPool() && host.Node().Annotations[desiredKey] != trial.target
+		return host.isBehindOurPool() && !host.released && host.Node().Annotations[desiredKey] != trial.target
 	}
 	hasWitness := w.anyHost(func(host *Host) bool { return host.onTrial && host.deselectedAt.IsZero() && !host.mayHaveFailed() })
 	triesAnother := !hasWitness && w.Config().Spec.Rollout.MaxFailures > 0

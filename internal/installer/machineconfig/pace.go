@@ -41,8 +41,20 @@ func (f fleet) paceNow(aboutToJoin bool) *intstr.IntOrString {
 		return new(intstr.FromInt(min(1+len(f.ours.load.Blockers), f.ours.Limit(f.ours.load))))
 	case f.gate.update.Own || aboutToJoin || f.anyMember(isArriving):
 		return f.ours.MaxUnavailable
+	case f.hasWorkingPace() && f.anyMember(isAboutToReport): // a lost report must start no update
+		return f.ours.MaxUnavailable
 	}
 	return f.idlePace()
+}
+
+func (f fleet) hasWorkingPace() bool {
+	live := f.Pools.Get(katav1.PoolName)
+	return live != nil && ptr.Equal(live.MaxUnavailable, f.ours.MaxUnavailable)
+}
+
+func isAboutToReport(m *installer.Member) bool {
+	probe := m.Node.ProbePod
+	return awaitsOwnPool(m) && m.Node.Report == nil && probe != nil && probe.Ready
 }
 
 // notePace is what the pool is to remember of a maxUnavailable.

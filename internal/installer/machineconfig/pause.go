@@ -67,6 +67,20 @@ func (f fleet) whyPausedAtRest(g gate) cause.Cause {
 	return f.forbidden()
 }
 
+// awaitsFirstWave holds new members while a node on which Kata works is about to try the target. It may be nil.
+func (g gate) awaitsFirstWave() cause.Cause {
+	if g.update.Target == "" || g.tried {
+		return nil
+	}
+	if len(g.update.Wave) > 0 {
+		return gateShut(names(g.update.Wave))
+	}
+	if slices.ContainsFunc(g.left, func(m *installer.Member) bool { return m.Node.Machine.Available() }) {
+		return firstWaveIsDue
+	}
+	return nil
+}
+
 // triesOneFirst reports whether the pool is kept to one node at a time. With no node
 // left, that is for the target that is about to come.
 func (g gate) triesOneFirst() bool {

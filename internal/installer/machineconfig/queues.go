@@ -33,7 +33,7 @@ func (f fleet) queues(changes installer.Changes) map[installer.Queue]installer.Q
 		stopped, room := p.stopped(), p.Room(p.load)
 		if p == f.ours {
 			stopped = cmp.Or(stopped, f.gate.shut)
-			ofPool := cmp.Or(f.awaitRender(changes), stopped)
+			ofPool := cmp.Or(f.awaitRender(changes), stopped, f.gate.awaitsFirstWave())
 			queues[installer.Queue{Action: katav1.ActionInstall, Pool: name}] = installer.QueueState{
 				Hold:           cmp.Or(f.holdOnJoining(f.Holds.Installs), ofPool),
 				OpenToNewNodes: cmp.Or(f.holdOnJoining(f.Holds.NewNodes), ofPool) == nil,

@@ -69,7 +69,8 @@ func rememberClass(n subject, next *step, c *Class, probed bool) memory.Class {
 	}
 	class.Selected = c.Selected && !c.IsMain() && probed
 	class.WasLost = c.WasLost()
-	if c.Selected && c.unfit != nil {
+	isOfThisMachine := c.Report() != nil || c.Memory.Unfit != "" // a KataNode may outlive a machine of the same name
+	if c.Selected && c.unfit != nil && isOfThisMachine {
 		class.Unfit = c.unfit.Words().Reason
 	}
 	keepsKata := n.state.Progress == installer.Installed || n.state.Foreign != nil || n.HasPoolLabel()
