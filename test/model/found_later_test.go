@@ -236,3 +236,46 @@ func TestNoNodeJoinsThePoolBeforeItsUpdateIsTried(t *testing.T) {
 	assert.Equal(t, "WaitingToInstall/UpdateHalted", joining.State())
 	assert.Zero(t, joining.Reboots)
 }
+
+func TestADegradedNodeThatNeverGotAChangeDoesNotHaltItsRevert(t *testing.T) {
+	w, hosts := installed(t, 3, "")
+	w.SetPace(katav1.PoolName, "2")
+	hosts[2].Drift(true)
+	w.AddBadConfig()
+	w.Run(aWhile)
+	require.Equal(t, "True/UpdateHalted", degraded(w))
+
+	w.RevertBadConfig()
+	w.Run(aWhile)
+	assert.Equal(t, ready, hosts[0].State())
+}
+
+func TestDeletedSettingsAreRestoredThoughAProbeIsSilent(t *testing.T) {
+	spec := settings("hypervisor.qemu.default_memory = 4096")
+	w, hosts := installed(t, 3, "")
+	w.Apply(spec + ", " + approved)
+	w.Run(aWhile)
+	hosts[2].ProbeDown = true
+	hosts[2].LoseStatus()
+	w.Run(time.Minute)
+	model.Delete[*mcfgv1.MachineConfig](w, katav1.SettingsConfigName)
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+}
+
+func TestAnApprovalLeavesTheListWhileADeletionWaits(t *testing.T) {
+	w := model.New(t)
+	first := w.Join("first", "worker", "rack=a")
+	w.Join("second", "worker", "rack=b")
+	w.Apply(onRackA + canaryAndRest)
+	w.Run(aWhile)
+	w.Apply(strings.TrimPrefix(canaryAndRest, ", "))
+	w.Run(aWhile)
+	w.StartPod("job", "kata", first)
+	w.DeleteConfig()
+	w.Run(time.Minute)
+
+	require.True(t, w.Approve())
+	w.Run(time.Minute)
+	assert.Empty(t, w.Config().Status.Approvals)
+}

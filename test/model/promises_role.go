@@ -52,7 +52,8 @@ func (w *World) checkRecord(kataNode *katav1.KataNode) {
 	switch {
 	case record.Phase == katav1.PhaseReady:
 		w.promise(w.passed[boot+record.Class] || w.ignoresChecks(), "P1: "+host.Name+" is called Ready with no passing report on that boot")
-		host.failedInstall, host.wasCalledFailed = false, false
+		proofIsNotStored := writesAreRefused.allows(w.refuses(&corev1.Node{}))
+		host.failedInstall, host.wasCalledFailed = false, host.wasCalledFailed && proofIsNotStored
 	case record.Phase == katav1.PhaseFailedToInstall:
 		// The time for which a role is kept without proof runs out during an update too.
 		timedOut := keptForKataPods.allows(host.bootedWithRoleOn == host.bootID)
@@ -76,7 +77,7 @@ func (w *World) checkRoleGiven(host *Host) {
 	w.promise((w.passed[host.bootID] && !refuted && !host.down) || w.ignoresChecks(), "P1: "+host.Name+" gets the role with no passing report on this boot")
 	w.promise(host.testedOn == host.bootID || !w.testsBoots(), "P1: "+host.Name+" gets the role with no boot test on this boot")
 	w.promise(!host.lacksHandler(), "P1: "+host.Name+" gets the role although its kubelet does not list the handler")
-	w.promise(!host.released || !host.namesOurConfig(), "P1: "+host.Name+" gets the role on its way out")
+	w.promise(!host.released || !host.namesOurConfig() || annotationsLost.allows(host.lostItsPast), "P1: "+host.Name+" gets the role on its way out")
 	w.promise(slices.ContainsFunc(w.configsSeen(), func(config *kataConfig) bool {
 		return host.isSelected(config) || (w.keepsSelection(config) && host.Has(katav1.SelectedLabel))
 	}), "P1: "+host.Name+" gets the role unselected")
@@ -90,7 +91,7 @@ func (w *World) keepsSelection(config *kataConfig) bool {
 }
 
 func (h *Host) accept() {
-	h.lostItsPast = false
+	h.lostItsPast = h.lostItsPast && h.released // until the node is back in the pool
 	h.roleMemory = roleMemory{acceptedOn: h.bootID, everAccepted: true, bootedWithRoleOn: h.bootedWithRoleOn}
 }
 

@@ -36,7 +36,7 @@ func (f fleet) placeSettings() placement {
 			problem = settingsInTwoPlaces{file.Handler, found.nodes[paths[0]], found.nodes[paths[1]]}
 		case len(paths) == 1 && !writablePath.MatchString(paths[0]):
 			problem = settingsUnwritable{file.Handler, found.nodes[paths[0]]}
-		case len(paths) == 1 && found.silent && paths[0] != stored.Path && f.Rendered[f.OwnPool.Baseline.Config].Settings[paths[0]] == "":
+		case len(paths) == 1 && found.silent && paths[0] != stored.Path && !f.hasGivenSettingsAt(paths[0]):
 			p.awaited = awaitSettings(file.Handler)
 		case len(paths) == 1:
 			file.Path = paths[0]
@@ -69,6 +69,13 @@ func (f fleet) placeSettings() placement {
 	p.config.Files = withOneContentEach(f.withLeavingClasses(append(p.config.Files, kept...)))
 	slices.SortFunc(p.config.Files, func(a, b facts.SettingsFile) int { return cmp.Compare(a.Handler, b.Handler) })
 	return p
+}
+
+// hasGivenSettingsAt outlasts our MachineConfig, which may have been deleted.
+func (f fleet) hasGivenSettingsAt(path string) bool {
+	hasThem := func(config string) bool { return f.Rendered[config].Settings[path] != "" }
+	isSentThem := func(m *installer.Member) bool { return hasThem(m.Node.Machine.Desired) }
+	return hasThem(f.OwnPool.Baseline.Config) || slices.ContainsFunc(f.ours.members, isSentThem)
 }
 
 // withOneContentEach gives handlers that share a path the content of the first.

@@ -146,6 +146,9 @@ func (f fleet) entersWave(update memory.Update, m *installer.Member) bool {
 		return false
 	}
 	config := m.State.Runtime.Config
+	if update.Target == f.OwnPool.Baseline.Config && m.Node.Machine.Current == update.Target {
+		config = update.Target // a node that degrades there says nothing against a revert
+	}
 	return slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool {
 		isProvenThere := config != "" && proof.ProvenConfig == config && (proof.FailedConfig == "" || proof.FailedConfig == config)
 		return f.mustBeProven(update, m, proof) && !isProvenThere

@@ -176,6 +176,8 @@ func (p stagePlanner) lackingApproval(stage katav1.Stage) string {
 		return ""
 	case !slices.Contains(p.rollout.ApprovedStages, stage.Name):
 		return stage.Name
+	case slices.Contains(p.rollout.ApprovedChanges, p.stored.Reruns[stage.Name].Approval):
+		return ""
 	}
 	return p.stored.Reruns[stage.Name].Approval
 }
