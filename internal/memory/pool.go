@@ -75,7 +75,7 @@ type Update struct {
 // WaveNode is a node that an update has reached.
 type WaveNode struct {
 	Name string `json:"name"`
-	// Classes has the label of each class that must be proven there.
+	// Classes has the label of each class that worked there, and so must be proven again.
 	Classes []string `json:"classes,omitempty"`
 	// Refuted is true once there has been evidence against the node.
 	Refuted bool `json:"refuted,omitempty"`

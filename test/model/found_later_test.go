@@ -279,3 +279,97 @@ func TestAnApprovalLeavesTheListWhileADeletionWaits(t *testing.T) {
 	w.Run(time.Minute)
 	assert.Empty(t, w.Config().Status.Approvals)
 }
+
+func TestAFailureCountsThoughANewerConfigHasSlippedIntoItsWave(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.SetPace(katav1.PoolName, "2")
+	hosts[1].DrainHangs = true
+	w.AddConfig(katav1.PoolName)
+	w.Run(2 * time.Minute)
+	w.AddConfig(katav1.PoolName)
+	w.Run(time.Minute)
+	w.PausePool(katav1.PoolName, false)
+	w.Assign()
+	hosts[0].NoInitrd = true
+	w.Run(2 * time.Minute)
+
+	hosts[0].NoInitrd = false
+	hosts[1].DrainHangs, hosts[1].NoInitrd = false, true
+	w.Run(aWhile)
+	assert.Equal(t, "True/UpdateHalted", degraded(w))
+	assert.Equal(t, []int{1, 1}, w.Reboots()[2:])
+}
+
+func TestASoakEndsThoughTheFirstNodeOfAClassIsDeselected(t *testing.T) {
+	const rollout = ", rollout: {removalDelay: 24h, updates: {soak: 5m}}"
+	w := model.New(t)
+	hosts := w.Workers(3)
+	hosts[1].TDX, hosts[2].TDX = true, true
+	w.Apply("additionalClasses: [{name: " + model.TDX + "}]" + rollout)
+	w.Run(aWhile)
+	w.StartPod("job", model.TDX, hosts[1])
+	hosts[1].Exclude(true)
+	w.Apply("additionalClasses: [{name: " + model.TDX + ", settings: 'hypervisor.qemu.default_memory = 4096'}]" + rollout)
+	w.Run(aWhile)
+	assert.Nil(t, w.Config().Status.Update)
+}
+
+func TestANodeOnWhichKataNeverWorkedDoesNotHaltARevert(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(3, "kata-oc")
+	w.OldOperator(katav1.PoolName, &metav1.LabelSelector{MatchLabels: map[string]string{katav1.RoleLabel: ""}})
+	w.Run(aWhile)
+	hosts[2].NoIsolation = true
+	w.Apply("")
+	w.Run(aWhile)
+	w.AddBadConfig()
+	w.Run(aWhile)
+	w.RevertBadConfig()
+	w.Run(aWhile)
+	assert.Equal(t, []string{"w0", "w1"}, w.WithRole())
+}
+
+func TestAnExistingPoolWaitsForAnEarlierStageThatCannotRunKata(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("a", "worker", "infra", "canary=true").NoKVM = true
+	w.Join("b", "worker", "infra")
+	w.Apply("existingPools: [infra], rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, approval: Manual}]}")
+	w.Run(aWhile)
+	assert.Equal(t, []int{0, 0}, w.Reboots())
+
+	require.True(t, w.ApproveAll())
+	w.Run(aWhile)
+	assert.Equal(t, []string{"b"}, w.WithRole())
+}
+
+func TestAStageThatIsEmptyForAMomentKeepsItsNewApprovalPending(t *testing.T) {
+	w := model.New(t)
+	first, second := w.Join("first", "worker", "rack=a"), w.Join("second", "worker", "rack=b")
+	w.Apply(onRackA + canaryAndRest)
+	w.Run(aWhile)
+	w.Apply(strings.TrimPrefix(canaryAndRest, ", "))
+	w.Run(aWhile)
+	for _, isExcluded := range []bool{true, false} {
+		first.Exclude(isExcluded)
+		second.Exclude(isExcluded)
+		w.Run(time.Minute)
+	}
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToInstall/WaitingForApproval", second.State())
+}
+
+func TestANodeThatIsSelectedAgainReturnsToItsWave(t *testing.T) {
+	w, hosts := installed(t, 3, "rollout: {removalDelay: 0s}")
+	hosts[0].DrainHangs = true
+	w.AddConfig(katav1.PoolName)
+	w.Run(time.Minute)
+	hosts[0].Exclude(true)
+	w.Run(time.Minute)
+	require.Equal(t, "True/UpdateHalted", degraded(w))
+
+	hosts[0].Exclude(false)
+	w.Run(time.Minute)
+	assert.Equal(t, healthy, degraded(w))
+	assert.Equal(t, []int{1, 1, 1}, w.Reboots())
+}

@@ -351,9 +351,8 @@ func (h *history) isHaltedByDepartedNodes() bool {
 		return false
 	}
 	halt := config.Status.Condition(katav1.ConditionDegraded)
-	return halt.Reason == katav1.ReasonUpdateHalted && !slices.ContainsFunc(h.Hosts(), func(host *Host) bool {
-		return host.namesOurConfig() && strings.HasSuffix(halt.NextStep, " "+host.Name)
-	})
+	namesAMember := h.anyHost(func(host *Host) bool { return host.namesOurConfig() && strings.HasSuffix(halt.NextStep, " "+host.Name) })
+	return halt.Reason == katav1.ReasonUpdateHalted && (!namesAMember || strings.Contains(halt.Message, "left the pool or the selection"))
 }
 
 // isHaltedOnAnOlderChange reports a halt that the revert does not lift, as it blames a later change.

@@ -228,7 +228,7 @@ func (h *Host) mayHaveFailed() bool {
 	evidence := !h.updating() && (h.hasEvidenceAgainstRole() || slices.ContainsFunc(classNames, h.reportFailsFor))
 	isReady := h.Record().Phase == katav1.PhaseReady && !h.isMute() && !h.awaitsClass()
 	overdue := !isReady && h.w.now().Sub(h.sentAt) >= verifyTimeout(config)
-	return evidence || overdue || h.degraded() || !h.deselectedAt.IsZero() || annotationsFull.allows(h.isFull())
+	return evidence || overdue || h.degraded() || !h.deselectedAt.IsZero() || annotationsFull.allows(h.isFull() && h.acceptedOn != h.bootID)
 }
 
 func (h *Host) awaitsClass() bool {

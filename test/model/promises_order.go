@@ -26,6 +26,8 @@ type stageMemory struct {
 	// begun is set once the status has shown a node of it proven. runsAgain is set from when an edit
 	// has added a node since, until the stage may have finished again.
 	begun, runsAgain bool
+	// wasWidened is set once an edit has added a node to the stage.
+	wasWidened bool
 }
 
 // stageOf is the index of the node's stage. Nodes that match none go last.
@@ -43,13 +45,13 @@ func (w *World) hostsOfStage(config *kataConfig, index int) []*Host {
 	})
 }
 
-// hasEmptyStage also takes a stage that may run again after an edit, and has no node left to install.
+// hasEmptyStage also takes a stage that has lost the nodes which an edit added.
 func (w *World) hasEmptyStage() bool {
 	config := w.Config()
 	awaitsInstall := func(host *Host) bool { return w.awaitsInstall(config, host) }
-	for i := range config.Spec.Rollout.Stages {
+	for i, stage := range config.Spec.Rollout.Stages {
 		hosts := w.hostsOfStage(config, i)
-		if len(hosts) == 0 || (w.fleet.wasEdited && !slices.ContainsFunc(hosts, awaitsInstall)) {
+		if len(hosts) == 0 || (w.fleet.stages[stage.Name].wasWidened && !slices.ContainsFunc(hosts, awaitsInstall)) {
 			return true
 		}
 	}

@@ -238,16 +238,18 @@ func (w *World) checkBudget(next *Host) {
 	handed := 1
 	for _, host := range w.Hosts() {
 		annotations, pool := host.Node().Annotations, w.poolOf(host.Node())
+		if decisionsRace.allows(slices.Contains(w.race.started, host.Name)) {
+			continue
+		}
 		if host == next || pool == nil || (pool.Name != "worker" && pool.Name != katav1.PoolName) ||
 			annotations[stateKey] == mcd.MachineConfigDaemonStateDegraded {
 			continue
 		}
-		moving := host.Has(katav1.EnrolledLabel) != isOurConfig(annotations[currentKey])
-		if moving || annotations[currentKey] != annotations[desiredKey] {
+		if host.isOnTheMove() {
 			handed++
 		}
 	}
-	w.promise(handed <= max(budget, 1) || decisionsRace.allows(w.raced() && w.gate.outrun), "P4: "+next.Name+" is handed over beyond the budget")
+	w.promise(handed <= max(budget, 1), "P4: "+next.Name+" is handed over beyond the budget")
 }
 
 // checkDrain catches the Kata pod that came between the operator's look and the drain.

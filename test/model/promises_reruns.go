@@ -67,8 +67,8 @@ func (w *World) noteEdit(config *kataConfig) {
 		if stage != host.addedTo || !isSameConfig {
 			host.rerunMemory = rerunMemory{}
 		}
-		if isEdited && w.fleet.stages[stage].begun && w.stageAwaitedBy(last, host) != stage {
-			host.rerunMemory = rerunMemory{addedTo: stage, lacksApproval: slices.Contains(last.Spec.Rollout.ApprovedStages, stage)}
+		if isEdited && stage != "" && w.stageAwaitedBy(last, host) != stage {
+			w.noteAdded(host, stage, last)
 		}
 		if host.addedTo != "" {
 			memory := w.fleet.stages[stage]
@@ -76,6 +76,16 @@ func (w *World) noteEdit(config *kataConfig) {
 			w.fleet.stages[stage] = memory
 			host.lacksApproval = host.lacksApproval && lacksOnlyNewApproval(config, config.Spec.Rollout.Stages[stageOf(config, host)])
 		}
+	}
+}
+
+// noteAdded follows an edit of the spec last that has added a node to a stage.
+func (w *World) noteAdded(host *Host, stage string, last *kataConfig) {
+	memory := w.fleet.stages[stage]
+	memory.wasWidened = true
+	w.fleet.stages[stage] = memory
+	if memory.begun {
+		host.rerunMemory = rerunMemory{addedTo: stage, lacksApproval: slices.Contains(last.Spec.Rollout.ApprovedStages, stage)}
 	}
 }
 

@@ -1,5 +1,11 @@
 package model
 
+import (
+	"slices"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+)
+
 // race lets somebody act between a pass's read and one of its writes.
 type race struct {
 	rival rival
@@ -9,6 +15,8 @@ type race struct {
 	// lost is set for the rest of the pass that was overtaken, and configRead is the KataConfig as that pass could read it.
 	lost       bool
 	configRead *kataConfig
+	// started names the nodes that the MCO has begun somebody else's update on since that read.
+	started []string
 }
 
 type rival string
@@ -27,7 +35,7 @@ const (
 // raced reports whether somebody has acted since the pass in hand read the cluster.
 func (w *World) raced() bool { return w.race.lost }
 
-func (r *race) end() { r.lost, r.configRead = false, nil }
+func (r *race) end() { r.lost, r.configRead, r.started = false, nil, nil }
 
 // overtake lets the rival act, if the write that is about to be made is the one that it waits for.
 func (w *World) overtake() {
@@ -43,8 +51,14 @@ func (w *World) overtake() {
 	if host == nil || config == nil {
 		return
 	}
+	idle := slices.DeleteFunc(w.Hosts(), (*Host).isOnTheMove)
 	w.act(acts, host)
 	w.race = race{lost: true, configRead: config}
+	for _, each := range idle {
+		if each.updating() {
+			w.race.started = append(w.race.started, each.Name)
+		}
+	}
 }
 
 func (w *World) act(acts rival, host *Host) {
@@ -77,4 +91,9 @@ func (w *World) act(acts rival, host *Host) {
 	case adminDeletes:
 		w.DeleteConfig()
 	}
+}
+
+// isOnTheMove is true from when the node is handed to the MCO until the MCO has finished it.
+func (h *Host) isOnTheMove() bool {
+	return h.updating() || h.Has(katav1.EnrolledLabel) != isOurConfig(h.Node().Annotations[currentKey])
 }

@@ -107,20 +107,19 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 		return update
 	case f.revises(update) || !f.sparesSomeNode(update):
 		return f.judgeWave(next)
-	case isInDoubt && !f.slippedIntoWave(update):
+	case isInDoubt && !f.hasFailedOnNewerTarget(update):
 		update.Held = f.target()
 		return update
 	}
-	next.Wave, next.Failed = update.Wave, update.Failed // the changes that are in doubt are still there
+	next.Failed = update.Failed // the changes that they failed on are still there
 	return f.judgeWave(next)
 }
 
-// slippedIntoWave is true if the MCO, quicker than our pause, has given the newer target to a
-// node on trial. A failure there may then be due to any of that target's changes.
-func (f fleet) slippedIntoWave(update memory.Update) bool {
-	onTrial := names(slices.Concat(update.Wave, update.Failed))
-	return slices.ContainsFunc(f.ours.members, func(m *installer.Member) bool {
-		return f.desiredBy(m) == f.target() && slices.Contains(onTrial, m.Node.Name)
+// hasFailedOnNewerTarget is for an MCO that was quicker than our pause. The failure may be due to any of
+// the newer target's changes. The rest of the wave is judged first, as it may be on the older target.
+func (f fleet) hasFailedOnNewerTarget(update memory.Update) bool {
+	return len(update.Wave) == 0 && slices.ContainsFunc(f.ours.members, func(m *installer.Member) bool {
+		return f.desiredBy(m) == f.target() && slices.Contains(names(update.Failed), m.Node.Name)
 	})
 }
 

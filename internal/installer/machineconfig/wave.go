@@ -48,7 +48,7 @@ func (f fleet) judgeWave(update memory.Update) memory.Update {
 	for _, t := range trials {
 		// Removing a node does not clear the change for those that it has yet to reach.
 		isSuspect := sparesSomeNode && (t.Refuted || len(proven) == 0)
-		hasYetToRecover := t.result == awaitingProof && hadFailed.Has(t.Name)
+		hasYetToRecover := t.result == awaitingProof && hadFailed.Has(t.Name) && t.Refuted
 		switch {
 		case t.result == failed, t.result == withdrawn && isSuspect, hasYetToRecover:
 			update.Failed = append(update.Failed, t.WaveNode)
@@ -102,7 +102,8 @@ func (f fleet) holdTrials(update memory.Update, sparesSomeNode bool) (trials []t
 // mayVouch is false for a node that was deselected before its soak could begin. It
 // would leave in the middle, and so halt an update that nothing speaks against.
 func (f fleet) mayVouch(update memory.Update, m *installer.Member) bool {
-	return m.Wanted || !f.mustStop(update) || slices.Contains(names(update.FirstWave), m.Node.Name)
+	mayStop := f.mustStop(update) || update.StopsAgain
+	return m.Wanted || !mayStop || slices.Contains(names(update.FirstWave), m.Node.Name)
 }
 
 func passedTrial(m *installer.Member, classes []string) trial {
@@ -121,7 +122,7 @@ func (f fleet) hasReached(update memory.Update, m *installer.Member) bool {
 }
 
 // worked reports whether a class worked on a node until this update, or the one that it is to fix.
-func worked(update memory.Update, m *installer.Member, proof installer.ClassProof) bool {
+func (f fleet) worked(update memory.Update, m *installer.Member, proof installer.ClassProof) bool {
 	switch {
 	case proof.HasLabel:
 		return true
@@ -133,7 +134,7 @@ func worked(update memory.Update, m *installer.Member, proof installer.ClassProo
 		return false
 	case proof.FailedConfig == "":
 		return true
-	case proof.FailedConfig == proof.ProvenConfig:
+	case proof.FailedConfig == cmp.Or(proof.ProvenConfig, f.OwnPool.Baseline.Config):
 		return false
 	}
 	return proof.FailedConfig == update.Target || slices.Contains(update.Retried, m.Node.Name)
@@ -141,7 +142,7 @@ func worked(update memory.Update, m *installer.Member, proof installer.ClassProo
 
 // entersWave is false for a node on which Kata did not work before: its trial would say nothing.
 func (f fleet) entersWave(update memory.Update, m *installer.Member) bool {
-	hasWorked := func(proof installer.ClassProof) bool { return proof.IsJudged && worked(update, m, proof) }
+	hasWorked := func(proof installer.ClassProof) bool { return proof.IsJudged && f.worked(update, m, proof) }
 	if !f.hasReached(update, m) || slices.Contains(update.Excused, m.Node.Name) || !slices.ContainsFunc(m.Proofs, hasWorked) {
 		return false
 	}
@@ -157,7 +158,7 @@ func (f fleet) entersWave(update memory.Update, m *installer.Member) bool {
 
 // mustBeProven is true for a class that worked before the update, or that gets new settings from it.
 func (f fleet) mustBeProven(update memory.Update, m *installer.Member, proof installer.ClassProof) bool {
-	if worked(update, m, proof) {
+	if f.worked(update, m, proof) {
 		return true
 	}
 	hasNewSettings, _ := f.changesSettingsOf(proof.Handler, update.Target)
@@ -165,12 +166,13 @@ func (f fleet) mustBeProven(update memory.Update, m *installer.Member, proof ins
 }
 
 func (f fleet) judgeTrial(update memory.Update, m *installer.Member, node memory.WaveNode) trial {
-	node.Name, node.Classes = m.Node.Name, f.classesOnTrial(update, m, node.Classes)
+	node.Name, node.Classes = m.Node.Name, f.classesThatWorked(update, m, node.Classes)
+	onTrial := f.classesOnTrial(update, m, node.Classes)
 	isDone := m.State.Runtime.Config != "" && f.hasReached(update, m)
 	judged, proven := 0, 0
 	hasFailed := m.Node.Machine.Degraded
 	for _, proof := range m.Proofs {
-		if !proof.IsJudged || !slices.Contains(node.Classes, proof.Label) {
+		if !proof.IsJudged || !slices.Contains(onTrial, proof.Label) {
 			continue
 		}
 		judged++
@@ -181,15 +183,15 @@ func (f fleet) judgeTrial(update memory.Update, m *installer.Member, node memory
 		node.Refuted = node.Refuted || (proof.Refuted && isDone)
 	}
 	switch {
-	case proven > 0 && proven == len(node.Classes):
+	case proven > 0 && proven == len(onTrial):
 		return trial{node, passed}
 	case hasFailed:
 		node.Refuted = true
 		return trial{node, failed}
-	case judged == 0 || judged < len(node.Classes) || f.wentBack(update, m):
+	case judged == 0 || judged < len(onTrial) || f.wentBack(update, m):
 		return trial{node, withdrawn}
 	case !f.hasReached(update, m):
-		return trial{node, resultOnAnotherConfig(m, node.Classes)}
+		return trial{node, resultOnAnotherConfig(m, onTrial)}
 	}
 	return trial{node, awaitingProof}
 }
@@ -215,8 +217,8 @@ func resultOnAnotherConfig(m *installer.Member, classes []string) result {
 	return outcome
 }
 
-// classesOnTrial keeps each class that was recorded, for as long as the spec has it and the node can run it.
-func (f fleet) classesOnTrial(update memory.Update, m *installer.Member, recorded []string) []string {
+// classesThatWorked keeps each class that was recorded, for as long as the spec has it.
+func (f fleet) classesThatWorked(update memory.Update, m *installer.Member, recorded []string) []string {
 	labels := sets.New[string]()
 	for _, label := range recorded {
 		isListed := func(class intent.Class) bool { return class.Label == label && !class.Leaving }
@@ -225,12 +227,19 @@ func (f fleet) classesOnTrial(update memory.Update, m *installer.Member, recorde
 		}
 	}
 	for _, proof := range m.Proofs {
-		hasNewSettings, _ := f.changesSettingsOf(proof.Handler, update.Target)
-		switch {
-		case f.mustBeProven(update, m, proof):
+		if f.worked(update, m, proof) {
 			labels.Insert(proof.Label)
-		case hasNewSettings && !proof.Fit && !proof.IsMain(): // it was recorded before the probe had looked at the hardware
-			labels.Delete(proof.Label)
+		}
+	}
+	return sets.List(labels)
+}
+
+// classesOnTrial adds those that get new settings. They are not recorded, as the node may yet prove to lack their hardware.
+func (f fleet) classesOnTrial(update memory.Update, m *installer.Member, recorded []string) []string {
+	labels := sets.New(recorded...)
+	for _, proof := range m.Proofs {
+		if f.mustBeProven(update, m, proof) {
+			labels.Insert(proof.Label)
 		}
 	}
 	return sets.List(labels)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/installer"
 	"github.com/katagate/katagate/internal/plan/intent"
@@ -27,40 +29,56 @@ func waitsWithWholePool(m *installer.Member) bool {
 	return m.Stage != "" && m.State.WholePool != "" && m.Phase == katav1.PhaseWaitingToInstall
 }
 
-// rebootsWithWholePool also takes a selected node that cannot run Kata, as its pool reboots it all the same.
-func rebootsWithWholePool(m *installer.Member) bool {
-	isSkipped := m.Wanted && m.Phase == katav1.PhaseIneligible && m.State.Progress == installer.Absent
-	return waitsWithWholePool(m) || (isSkipped && m.State.WholePool != "")
+// wholePools is the nodes that wait for the start of an existing pool, with the stage of each.
+type wholePools struct {
+	stageOfNode map[*installer.Member]string
+	// stageOfPool is the last of those stages. The nodes all reboot together, so that is when they all go.
+	stageOfPool map[string]string
 }
 
-// stageOfWholePools finds for each existing pool the last stage that has one of its
-// waiting nodes. Those all reboot together, so that is when they all go.
-func stageOfWholePools(want *intent.Intent, stages []katav1.Stage, members []*installer.Member) map[string]string {
-	last := map[string]string{}
+// findWholePools also takes the selected nodes that cannot run Kata, as their pool reboots them all the same.
+func findWholePools(want *intent.Intent, stages []katav1.Stage, members []*installer.Member) wholePools {
+	waiting := sets.New[string]()
+	for _, m := range members {
+		if waitsWithWholePool(m) {
+			waiting.Insert(m.State.WholePool)
+		}
+	}
+	found := wholePools{map[*installer.Member]string{}, map[string]string{}}
+	for _, m := range members {
+		isUnfit := m.Wanted && m.Phase == katav1.PhaseIneligible
+		if waitsWithWholePool(m) || (isUnfit && waiting.Has(m.State.WholePool)) {
+			found.stageOfNode[m] = want.StageOf(m.Node.Labels)
+		}
+	}
 	for _, stage := range stages {
-		for _, m := range members {
-			if rebootsWithWholePool(m) && want.StageOf(m.Node.Labels) == stage.Name {
-				last[m.State.WholePool] = stage.Name
+		for m, name := range found.stageOfNode {
+			if name == stage.Name {
+				found.stageOfPool[m.State.WholePool] = name
 			}
 		}
 	}
-	return last
+	return found
 }
 
-func nodesByStage(stages []katav1.Stage, members []*installer.Member, ofWholePools map[string]string) map[string]*stageNodes {
+func nodesByStage(stages []katav1.Stage, members []*installer.Member, pools wholePools) map[string]*stageNodes {
 	byStage := map[string]*stageNodes{}
 	for _, stage := range stages {
 		byStage[stage.Name] = &stageNodes{}
 	}
 	for _, m := range members {
+		goesIn := m.Stage
+		ownStage, waitsForItsPool := pools.stageOfNode[m]
+		if waitsForItsPool {
+			goesIn = pools.stageOfPool[m.State.WholePool]
+		}
+		if waitsForItsPool && goesIn != ownStage {
+			byStage[ownStage].deferred++
+		}
 		if m.Stage == "" {
 			continue
 		}
-		nodes := byStage[m.Stage]
-		if waitsWithWholePool(m) && ofWholePools[m.State.WholePool] != m.Stage {
-			nodes.deferred++
-			nodes = byStage[ofWholePools[m.State.WholePool]]
-		}
+		nodes := byStage[goesIn]
 		nodes.all++
 		nodes.noteGrant(m)
 		if m.IsReady() {

@@ -70,8 +70,8 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 	s := Stages{byName: map[string]turn{}, WholePoolHolds: map[string]cause.Cause{}}
 	s.Memory = memory.Stages{Config: cluster.Config.UID, Reruns: map[string]memory.Rerun{}}
 	stages := append(slices.Clone(p.rollout.Stages), katav1.Stage{Name: intent.LastStage})
-	ofWholePools := stageOfWholePools(want, stages, members)
-	byStage := nodesByStage(stages, members, ofWholePools)
+	pools := findWholePools(want, stages, members)
+	byStage := nodesByStage(stages, members, pools)
 	var ahead cause.Cause // what holds the stages from here on
 	var skipped []string
 	for i, stage := range stages {
@@ -89,16 +89,14 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 		}
 		rerun, isRerun := p.stored.Reruns[stage.Name]
 		switch {
-		case isRerun && outcome.isSkipped: // its earlier run has used up its approval
-			s.Memory.Passed = append(s.Memory.Passed, stage.Name)
+		case isRerun && !outcome.hasPassed: // even an empty one, as its earlier run has used up its approval
+			s.Memory.Reruns[stage.Name] = rerun
 		case outcome.isSkipped:
 			skipped = append(skipped, stage.Name)
-		case isRerun && outcome.state != katav1.StageDone:
-			s.Memory.Reruns[stage.Name] = rerun
 		}
 		s.noteOutcome(stage, nodes, outcome)
 	}
-	for pool, stage := range ofWholePools {
+	for pool, stage := range pools.stageOfPool {
 		s.WholePoolHolds[pool] = s.byName[stage].hold
 	}
 	slices.Sort(s.Memory.Passed)
