@@ -40,6 +40,8 @@ type Work struct {
 	HoldsChange bool
 	// Halt is an update that failures have stopped, or nil.
 	Halt cause.Cause
+	// CancelsInstalls is true while the installs that have their turn cannot start for long. They would keep removals waiting.
+	CancelsInstalls bool
 	// Approvals would let an update go on.
 	Approvals []katav1.PendingApproval
 	// Transition is a takeover or a teardown, which says more than any node does.
@@ -109,7 +111,7 @@ func (w Work) And(other Work) Work {
 	w.Transition, w.Background = cmp.Or(w.Transition, other.Transition), cmp.Or(w.Background, other.Background)
 	w.Halt, w.UpdateRemains = cmp.Or(w.Halt, other.Halt), w.UpdateRemains || other.UpdateRemains
 	w.Update, w.Approvals = cmp.Or(w.Update, other.Update), slices.Concat(w.Approvals, other.Approvals)
-	w.HoldsChange = w.HoldsChange || other.HoldsChange
+	w.HoldsChange, w.CancelsInstalls = w.HoldsChange || other.HoldsChange, w.CancelsInstalls || other.CancelsInstalls
 	w.Behind, w.Hazards = slices.Concat(w.Behind, other.Behind), slices.Concat(w.Hazards, other.Hazards)
 	w.Problems, w.Warnings = slices.Concat(w.Problems, other.Problems), slices.Concat(w.Warnings, other.Warnings)
 	return w

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/installer"
@@ -41,26 +40,29 @@ func (e Enrolment) isStored() bool {
 }
 
 // enrolments puts the grants last, so that no reboot starts ahead of a repair.
-func enrolments(nodes []lifecycle.Decision, grants []budget.Wait, removals sets.Set[*facts.Node], now time.Time) (changes []Enrolment) {
+func (p *Plan) enrolments(grants []budget.Wait) (changes []Enrolment) {
 	granted := make(map[*facts.Node]*lifecycle.Decision, len(grants))
 	for _, grant := range grants {
 		granted[grant.Node] = nil
 	}
-	for i := range nodes {
-		decision := &nodes[i]
+	for i := range p.Nodes {
+		decision := &p.Nodes[i]
 		_, isGranted := granted[decision.Node]
 		if isGranted {
 			granted[decision.Node] = decision
 			continue
 		}
-		kept := keptEnrolment(decision, now)
-		kept.Grant.RemovalOf = countedRemoval(decision, removals.Has(decision.Node))
+		kept := keptEnrolment(decision, p.Now)
+		if p.Work.CancelsInstalls && decision.State.Progress == installer.Granted {
+			kept = Enrolment{Node: decision.Node}
+		}
+		kept.Grant.RemovalOf = countedRemoval(decision, p.Removals.Allowed.Has(decision.Node))
 		if !kept.isStored() {
 			changes = append(changes, kept)
 		}
 	}
 	for _, grant := range grants {
-		changes = append(changes, grantedEnrolment(granted[grant.Node], now))
+		changes = append(changes, grantedEnrolment(granted[grant.Node], p.Now))
 	}
 	return changes
 }

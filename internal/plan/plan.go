@@ -111,7 +111,7 @@ func Make(snapshot *facts.Snapshot, now time.Time) *Plan {
 		p.Holds = append(p.Holds, budget.Hold{Queue: lifecycle.Uncounted, Cause: p.Removals.Hold})
 	}
 	if step.Step != memory.LeavingKata {
-		p.Enrolments = enrolments(p.Nodes, spent.Grants, p.Removals.Allowed, p.Now)
+		p.Enrolments = p.enrolments(spent.Grants)
 	}
 
 	hasPhase := func(m *installer.Member) bool { return m.Phase != "" }

@@ -6,6 +6,7 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
@@ -122,4 +123,46 @@ func TestTheForecastDoesNotGoByAProbeThatHasLeftTheNode(t *testing.T) {
 	w.Apply("existingPools: [infra]")
 	w.RunAsForecast()
 	assert.Equal(t, []int{1}, w.Reboots())
+}
+
+func TestAnExistingPoolWaitsForTheStageOfANodeThatCannotRunKata(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("a", "worker", "infra", "canary=true")
+	w.Join("b", "worker", "infra").NoKVM = true
+	w.Apply("existingPools: [infra], rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}}, {name: rest, approval: Manual}]}")
+	w.Run(aWhile)
+	assert.Equal(t, []int{0, 0}, w.Reboots())
+
+	require.True(t, w.ApproveAll())
+	w.Run(aWhile)
+	assert.Equal(t, []string{"a"}, w.WithRole())
+}
+
+func TestAnUnusableSpecLetsNoExistingPoolLoseItsConfig(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("a", "worker", "infra")
+	w.Apply("existingPools: [infra]")
+	w.Run(aWhile)
+	w.Apply("enablePeerPods: true")
+	w.Operate()
+	model.Delete[*mcfgv1.MachineConfig](w, katav1.ExtensionConfigName+"-infra")
+	w.Run(aWhile)
+	assert.Equal(t, []int{1}, w.Reboots())
+	assert.Len(t, w.WithRole(), 1)
+}
+
+func TestAnExistingPoolWaitsForAnEarlierStageThatCannotRunKata(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("a", "worker", "infra", "canary=true").NoKVM = true
+	w.Join("b", "worker", "infra")
+	w.Apply("existingPools: [infra], rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, approval: Manual}]}")
+	w.Run(aWhile)
+	assert.Equal(t, []int{0, 0}, w.Reboots())
+
+	require.True(t, w.ApproveAll())
+	w.Run(aWhile)
+	assert.Equal(t, []string{"b"}, w.WithRole())
 }

@@ -1,7 +1,23 @@
 package model
 
+import (
+	"maps"
+	"reflect"
+)
+
 // Render lets the MCO render its pools before the operator has looked.
 func (w *World) Render() { w.render() }
 
 // Assign lets the MCO start on nodes before the operator has looked.
 func (w *World) Assign() { w.assign() }
+
+// RestartWithPresent returns a restart whose cache has one kind as it is now, and the others as they are then.
+func RestartWithPresent[O object](w *World) (restart func()) {
+	kind := reflect.TypeFor[O]()
+	present := w.live[kind]
+	return func() {
+		listed := maps.Clone(w.live)
+		listed[kind] = present
+		w.restartOnto(listed)
+	}
+}

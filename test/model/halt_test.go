@@ -170,3 +170,20 @@ func TestASuccessorTakesAHaltedUpdateOver(t *testing.T) {
 		assert.Equal(t, katav1.ReasonUpdateHalted, status.Condition(katav1.ConditionDegraded).Reason)
 	})
 }
+
+func TestALongerVerifyTimeoutLiftsNoHalt(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(2)
+	hosts[0].NoInitrd = true
+	w.Apply("rollout: {verifyTimeout: 1m}")
+	w.Run(5 * time.Minute)
+	require.Equal(t, katav1.PhaseFailedToInstall, hosts[0].Record().Phase)
+
+	w.Apply("rollout: {verifyTimeout: 1h, maxUnavailable: 2}")
+	w.Run(5 * time.Minute)
+	assert.Equal(t, []string{"FailedToInstall/CheckFailed", "WaitingToInstall/Halted"}, w.States())
+
+	hosts[0].NoInitrd = false
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 2)
+}

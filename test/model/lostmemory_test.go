@@ -149,3 +149,12 @@ func TestANodeWithFullAnnotationsLosesTheRoleAndHoldsNoOther(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []int{2, 2, 1}, w.Reboots())
 }
+
+func TestANodeWithFullAnnotationsSaysWhyItsNewConfigurationIsNotTested(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	hosts[0].FillAnnotations(true)
+	hosts[0].ConfigEdits++
+	w.Run(aWhile)
+	assert.Equal(t, "Ready/AnnotationsFull", hosts[0].State())
+	assert.Len(t, w.Config().Status.Attention, 1)
+}

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/test/model"
 )
 
 const (
@@ -91,5 +92,17 @@ func TestExcludingOneNodeLetsNoSlipThrough(t *testing.T) {
 	hosts[0].Exclude(true)
 	w.Run(aWhile)
 	assert.Equal(t, []string{"w1", "w2"}, w.WithRole())
+	assert.Equal(t, "True/MassRemoval", degraded(w))
+}
+
+func TestANodeThatAwaitsAnotherToolMakesNoRemovalSmall(t *testing.T) {
+	w := model.NewKubernetes(t)
+	waiting, working := w.Join("n0", "kata=true"), w.Join("n1", "kata=true")
+	waiting.Installed, waiting.TDX, waiting.NoInitrd, working.Installed = true, true, true, true
+	w.Apply(onlyKata + ", additionalClasses: [{name: " + model.TDX + "}]")
+	w.Run(aWhile)
+	waiting.Installed = false
+	working.Label("kata=-")
+	w.Run(aWhile)
 	assert.Equal(t, "True/MassRemoval", degraded(w))
 }

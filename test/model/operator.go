@@ -126,17 +126,6 @@ func (w *World) dueNodesRan() (ran bool) {
 // Restart makes the operator forget its queues, and start from a new cache.
 func (w *World) Restart() { w.restartOnto(w.live) }
 
-// RestartWithPresent returns a restart whose cache has one kind as it is now, and the others as they are then.
-func RestartWithPresent[O object](w *World) (restart func()) {
-	kind := reflect.TypeFor[O]()
-	present := w.live[kind]
-	return func() {
-		listed := maps.Clone(w.live)
-		listed[kind] = present
-		w.restartOnto(listed)
-	}
-}
-
 func (w *World) restartOnto(listed store) {
 	w.fault, w.Operator.Refusals, w.shared = fault{}, &observe.Refusals{}, nil
 	clear(w.failing)

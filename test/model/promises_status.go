@@ -163,7 +163,8 @@ func (w *World) reasonIsTrue(h *Host) bool {
 	case katav1.ReasonAnnotationsFull:
 		return h.isFull()
 	case katav1.ReasonWaitingForUpdate:
-		return isKept(config) && w.anyHost((*Host).isBehindOurPool)
+		isInOurUpdate := func(other *Host) bool { return other.isBehindOurPool() || (other.namesOurConfig() && other.updating()) }
+		return isKept(config) && w.anyHost(isInOurUpdate)
 	case katav1.ReasonDrainBlocked:
 		return h.isDraining()
 	case katav1.ReasonStageEmpty:

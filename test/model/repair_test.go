@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"testing"
+	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
@@ -51,4 +52,17 @@ func TestADeletedConfigWhoseChangeIsHeldRebootsNoNode(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
 	assert.Len(t, withSettings(w, "kata", other), 3)
+}
+
+func TestDeletedSettingsAreRestoredThoughAProbeIsSilent(t *testing.T) {
+	spec := settings("hypervisor.qemu.default_memory = 4096")
+	w, hosts := installed(t, 3, "")
+	w.Apply(spec + ", " + approved)
+	w.Run(aWhile)
+	hosts[2].ProbeDown = true
+	hosts[2].LoseStatus()
+	w.Run(time.Minute)
+	model.Delete[*mcfgv1.MachineConfig](w, katav1.SettingsConfigName)
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
 }

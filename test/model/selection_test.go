@@ -217,3 +217,18 @@ func TestADuplicateStaysInert(t *testing.T) {
 	assert.Empty(t, duplicate.Finalizers)
 	assert.Equal(t, []string{"KataConfig another"}, w.Leftovers())
 }
+
+func TestANewMachineIsNotUnfitByTheReportOfItsPredecessor(t *testing.T) {
+	w := model.New(t)
+	old := w.Join("a", "worker")
+	old.NoKVM = true
+	w.Apply("")
+	w.Run(time.Minute)
+	old.Leave()
+	host := w.Join("a", "worker")
+	host.ProbeDown = true
+	w.Run(time.Minute)
+	host.LoseStatus()
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToInstall/ProbeUnavailable", host.State())
+}

@@ -194,3 +194,45 @@ func TestTheOldExtensionConfigIsNotRestoredForAStraggler(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []int{2, 2, 1}, w.Reboots())
 }
+
+func TestADeselectedNodeThatHoldsUpATakeoverCallsForAPerson(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(2, "kata-oc")
+	w.OldOperator(katav1.PoolName, &metav1.LabelSelector{MatchLabels: map[string]string{katav1.RoleLabel: ""}})
+	w.Run(aWhile)
+	hosts[0].Label("kata=true")
+	hosts[1].ProbeDown = true
+	w.Apply(onlyKata)
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToUninstall/ProbeUnavailable", hosts[1].State())
+	assert.Equal(t, "True/ProbeUnavailable", degraded(w))
+	assert.Len(t, w.Config().Status.Attention, 1)
+}
+
+func TestTheGateHoldsABadChangeThatComesWithATakeover(t *testing.T) {
+	w := model.New(t)
+	w.SparesSettings = true
+	w.Workers(3, "kata-oc")
+	w.OldOperator(katav1.PoolName, &metav1.LabelSelector{MatchLabels: map[string]string{katav1.RoleLabel: ""}})
+	w.Run(aWhile)
+	w.Apply(settings("hypervisor.qemu.initrd = '" + model.BadValue + "'"))
+	w.Run(aWhile)
+	assert.Equal(t, "True/UpdateHalted", degraded(w))
+	assert.Len(t, w.WithRole(), 2)
+}
+
+func TestACacheFromBeforeTheTakeoverStartsNoRemoval(t *testing.T) {
+	w := model.New(t)
+	host := w.Workers(1, "kata-oc")[0]
+	w.OldOperator(katav1.PoolName, &metav1.LabelSelector{MatchLabels: map[string]string{katav1.RoleLabel: ""}})
+	w.Run(aWhile)
+	restart := model.RestartWithPresent[*mcfgv1.MachineConfigPool](w)
+	host.NoInitrd = true
+	w.Apply("")
+	w.Run(5 * time.Minute)
+	require.False(t, host.HasRole())
+
+	restart()
+	host.Reconcile()
+	assert.False(t, host.Record().Phase.Leaving())
+}

@@ -18,6 +18,8 @@ const maxNamedConfigs = 10
 func (f fleet) reportUpdate() installer.Work {
 	g, forbidden := f.gate, f.updateForbidden(f.gate.left)
 	work := installer.Work{Update: f.updateStatus(), Halt: g.halt, UpdateRemains: len(g.left) > 0 || f.configs.replacesTarget}
+	isPausedByUs := !f.OwnPool.Memory.PausedSince.IsZero()
+	work.CancelsInstalls = isPausedByUs && g.shut != nil && cmp.Or(g.halt, g.stop) != nil
 	if g.halt != nil {
 		work.Approvals = []katav1.PendingApproval{{Name: approvalOf(g.update), Message: goOnRegardless}}
 	}

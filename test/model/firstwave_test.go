@@ -1,0 +1,144 @@
+package model_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/test/model"
+)
+
+func TestADeselectedNodeIsNoFirstWaveToSoakOn(t *testing.T) {
+	w, hosts := installed(t, 3, onlyKata)
+	hosts[0].Label("kata=-")
+	w.Apply(onlyKata + ", logLevel: debug, " + approved)
+	w.Run(aWhile)
+	assert.Equal(t, healthy, degraded(w))
+	assert.Equal(t, "True/WaitingForApproval", inProgress(w))
+	assert.Equal(t, []int{2, 1}, []int{hosts[1].Reboots, hosts[2].Reboots})
+}
+
+func TestAHaltAlsoBlamesANewerConfigThatANodeOfTheWaveGot(t *testing.T) {
+	w, _ := installed(t, 3, approved)
+	w.AddConfig("worker")
+	w.Run(aWhile)
+	w.AddBadConfig()
+	w.Run(time.Minute)
+	w.PausePool(katav1.PoolName, false)
+	w.Assign()
+	w.Run(aWhile)
+	assert.Contains(t, message(w, katav1.ConditionDegraded), model.BadConfigName)
+
+	w.RevertBadConfig()
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 3, w)
+}
+
+func TestAClassThatProvesUnfitHoldsNoUpdate(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(2)
+	hosts[1].TDX = true
+	w.Apply("additionalClasses: [{name: " + model.TDX + "}]")
+	w.Run(aWhile)
+	w.Apply("additionalClasses: [{name: " + model.TDX + ", settings: 'hypervisor.qemu.default_memory = 4096'}]")
+	w.Operate()
+	hosts[0].Unreadable = true
+	w.Run(5 * time.Minute)
+	hosts[0].Unreadable = false
+	w.Run(aWhile)
+	assert.Equal(t, finished, inProgress(w))
+	assert.Equal(t, []int{2, 2}, w.Reboots())
+}
+
+func TestALostReportChangesNoPace(t *testing.T) {
+	w, hosts := installed(t, 2, "")
+	w.SetPace("worker", "2")
+	hosts[0].Cordon(true)
+	waiting := w.Join("x", "worker")
+	w.Run(time.Minute)
+	w.AddConfig(katav1.PoolName)
+	w.Run(aWhile)
+	require.Equal(t, "WaitingToInstall/PoolBlocked", waiting.State())
+
+	waiting.LoseStatus()
+	w.Run(time.Minute)
+	assert.Equal(t, []int{1, 1, 0}, w.Reboots())
+}
+
+func TestNoNodeJoinsThePoolBeforeItsUpdateIsTried(t *testing.T) {
+	w, _ := installed(t, 1, "")
+	joining := w.Join("a", "worker")
+	w.Apply(settings("hypervisor.qemu.initrd = '"+model.BadValue+"'") + ", rollout: {maxUnavailable: 2}")
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToInstall/UpdateHalted", joining.State())
+	assert.Zero(t, joining.Reboots)
+}
+
+func TestAFailureCountsThoughANewerConfigHasSlippedIntoItsWave(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.SetPace(katav1.PoolName, "2")
+	hosts[1].DrainHangs = true
+	w.AddConfig(katav1.PoolName)
+	w.Run(2 * time.Minute)
+	w.AddConfig(katav1.PoolName)
+	w.Run(time.Minute)
+	w.PausePool(katav1.PoolName, false)
+	w.Assign()
+	hosts[0].NoInitrd = true
+	w.Run(2 * time.Minute)
+
+	hosts[0].NoInitrd = false
+	hosts[1].DrainHangs, hosts[1].NoInitrd = false, true
+	w.Run(aWhile)
+	assert.Equal(t, "True/UpdateHalted", degraded(w))
+	assert.Equal(t, []int{1, 1}, w.Reboots()[2:])
+}
+
+func TestASoakEndsThoughTheFirstNodeOfAClassIsDeselected(t *testing.T) {
+	const rollout = ", rollout: {removalDelay: 24h, updates: {soak: 5m}}"
+	w := model.New(t)
+	hosts := w.Workers(3)
+	hosts[1].TDX, hosts[2].TDX = true, true
+	w.Apply("additionalClasses: [{name: " + model.TDX + "}]" + rollout)
+	w.Run(aWhile)
+	w.StartPod("job", model.TDX, hosts[1])
+	hosts[1].Exclude(true)
+	w.Apply("additionalClasses: [{name: " + model.TDX + ", settings: 'hypervisor.qemu.default_memory = 4096'}]" + rollout)
+	w.Run(aWhile)
+	assert.Nil(t, w.Config().Status.Update)
+}
+
+func TestANodeThatIsSelectedAgainReturnsToItsWave(t *testing.T) {
+	w, hosts := installed(t, 3, "rollout: {removalDelay: 0s}")
+	hosts[0].DrainHangs = true
+	w.AddConfig(katav1.PoolName)
+	w.Run(time.Minute)
+	hosts[0].Exclude(true)
+	w.Run(time.Minute)
+	require.Equal(t, "True/UpdateHalted", degraded(w))
+
+	hosts[0].Exclude(false)
+	w.Run(time.Minute)
+	assert.Equal(t, healthy, degraded(w))
+	assert.Equal(t, []int{1, 1, 1}, w.Reboots())
+}
+
+func TestAnInstallThatTheGateHoldsKeepsNoRemovalWaiting(t *testing.T) {
+	w, hosts := installed(t, 3, "")
+	joining := w.Join("x", "worker")
+	w.RunUntil(func() bool { return joining.Has(katav1.EnrolledLabel) })
+	w.AddBadConfig()
+	w.Run(aWhile)
+	hosts[0].Exclude(true)
+	w.Run(aWhile)
+	assert.Equal(t, "-", hosts[0].State())
+	assert.Equal(t, "WaitingToInstall/UpdateHalted", joining.State())
+
+	w.RevertBadConfig()
+	w.Run(aWhile)
+	assert.Equal(t, ready, joining.State())
+	assert.Equal(t, 1, joining.Reboots)
+}

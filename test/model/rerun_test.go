@@ -1,0 +1,62 @@
+package model_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/katagate/katagate/test/model"
+)
+
+func TestAStageThatRanAgainInVainStillNeedsANewApproval(t *testing.T) {
+	w := model.New(t)
+	w.Join("canary", "worker", "rack=a", "canary=true")
+	first, second := w.Join("first", "worker", "rack=a"), w.Join("second", "worker", "rack=b")
+	w.Apply(onRackA + canaryAndRest)
+	w.Run(aSoak)
+	w.Apply(strings.TrimPrefix(canaryAndRest, ", "))
+	w.Run(time.Minute)
+	first.Exclude(true)
+	w.Apply(onRackA + canaryAndRest)
+	w.Run(aWhile)
+
+	w.Apply(strings.TrimPrefix(canaryAndRest, ", "))
+	w.Run(aSoak)
+	assert.Equal(t, "WaitingToInstall/WaitingForApproval", second.State())
+}
+
+func TestAnApprovalLeavesTheListWhileADeletionWaits(t *testing.T) {
+	w := model.New(t)
+	first := w.Join("first", "worker", "rack=a")
+	w.Join("second", "worker", "rack=b")
+	w.Apply(onRackA + canaryAndRest)
+	w.Run(aWhile)
+	w.Apply(strings.TrimPrefix(canaryAndRest, ", "))
+	w.Run(aWhile)
+	w.StartPod("job", "kata", first)
+	w.DeleteConfig()
+	w.Run(time.Minute)
+
+	require.True(t, w.Approve())
+	w.Run(time.Minute)
+	assert.Empty(t, w.Config().Status.Approvals)
+}
+
+func TestAStageThatIsEmptyForAMomentKeepsItsNewApprovalPending(t *testing.T) {
+	w := model.New(t)
+	first, second := w.Join("first", "worker", "rack=a"), w.Join("second", "worker", "rack=b")
+	w.Apply(onRackA + canaryAndRest)
+	w.Run(aWhile)
+	w.Apply(strings.TrimPrefix(canaryAndRest, ", "))
+	w.Run(aWhile)
+	for _, isExcluded := range []bool{true, false} {
+		first.Exclude(isExcluded)
+		second.Exclude(isExcluded)
+		w.Run(time.Minute)
+	}
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToInstall/WaitingForApproval", second.State())
+}

@@ -1,0 +1,57 @@
+package model_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/test/model"
+)
+
+func TestAReturnToAConfigThatFailedStaysHaltedThoughItsNodeHasForgotten(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	bad := settings("hypervisor.qemu.initrd = '" + model.BadValue + "'")
+	w.Apply(bad)
+	w.Run(aWhile)
+	hosts[0].DropAnnotations()
+	hosts[0].Cordon(true)
+	w.Apply(bad + ", logLevel: debug, rollout: {maxFailures: 1, maxUnavailable: 2}")
+	w.Run(aWhile)
+	require.Len(t, w.WithRole(), 2)
+
+	w.Apply(bad + ", rollout: {maxUnavailable: 2}")
+	w.Run(aWhile)
+	assert.Equal(t, "True/UpdateHalted", degraded(w))
+	assert.Len(t, w.WithRole(), 2)
+}
+
+func TestADegradedNodeThatNeverGotAChangeDoesNotHaltItsRevert(t *testing.T) {
+	w, hosts := installed(t, 3, "")
+	w.SetPace(katav1.PoolName, "2")
+	hosts[2].Drift(true)
+	w.AddBadConfig()
+	w.Run(aWhile)
+	require.Equal(t, "True/UpdateHalted", degraded(w))
+
+	w.RevertBadConfig()
+	w.Run(aWhile)
+	assert.Equal(t, ready, hosts[0].State())
+}
+
+func TestANodeOnWhichKataNeverWorkedDoesNotHaltARevert(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(3, "kata-oc")
+	w.OldOperator(katav1.PoolName, &metav1.LabelSelector{MatchLabels: map[string]string{katav1.RoleLabel: ""}})
+	w.Run(aWhile)
+	hosts[2].NoIsolation = true
+	w.Apply("")
+	w.Run(aWhile)
+	w.AddBadConfig()
+	w.Run(aWhile)
+	w.RevertBadConfig()
+	w.Run(aWhile)
+	assert.Equal(t, []string{"w0", "w1"}, w.WithRole())
+}
