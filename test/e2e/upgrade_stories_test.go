@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -61,7 +62,7 @@ func soakKeepsItsEnd(t *testing.T, c *harness.Cluster, from harness.Release) {
 			{name: rest, maxUnavailable: 100%%}]}`, length))
 	}
 	soakFor(time.Hour)
-	began := announcedSoakEnd(c).Add(-time.Hour)
+	began := storedSoakStart(c)
 
 	upgrade(c, from, len(threeWorkers))
 	soakFor(2 * time.Hour)
@@ -76,6 +77,20 @@ func soakKeepsItsEnd(t *testing.T, c *harness.Cluster, from harness.Release) {
 	c.WaitUntilFinished()
 	c.WaitForRoles(onEach(threeWorkers, "+"))
 	assert.Equal(t, onEach(threeWorkers, 1), c.Rebooted())
+}
+
+// storedSoakStart waits for the release to store it. Until then, its status counts the soak from the present.
+func storedSoakStart(c *harness.Cluster) time.Time {
+	c.T.Helper()
+	var stored struct{ Soaking struct{ Since time.Time } }
+	c.WaitForCondition(katav1.ConditionInProgress, "True/Soaking")
+	c.Eventually(func(t *assert.CollectT) {
+		var config katav1.KataConfig
+		require.NoError(t, c.Client.Get(c.T.Context(), client.ObjectKey{Name: "kata"}, &config))
+		require.NoError(t, json.Unmarshal([]byte(config.Annotations[katav1.MemoryAnnotation]), &stored))
+		assert.NotZero(t, stored.Soaking.Since)
+	})
+	return stored.Soaking.Since.UTC().Truncate(time.Second)
 }
 
 var timeInAMessage = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
