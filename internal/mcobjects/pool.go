@@ -6,6 +6,7 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	mcfgapply "github.com/openshift/client-go/machineconfiguration/applyconfigurations/machineconfiguration/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -69,8 +70,7 @@ func takesOurRoles(live *mcfgv1.MachineConfigPool) bool {
 
 // SelectsOurNodes reports whether the pool selects on our label, and not on the role as the old operator's does.
 func SelectsOurNodes(live *mcfgv1.MachineConfigPool) bool {
-	selector := live.Spec.NodeSelector
-	return selector != nil && len(selector.MatchExpressions) == 0 && maps.Equal(selector.MatchLabels, poolNodeSelector.MatchLabels)
+	return equality.Semantic.DeepEqual(live.Spec.NodeSelector, poolNodeSelector)
 }
 
 // IsPoolIntact reports whether the pool's labels and selectors are as we write them.

@@ -43,7 +43,7 @@ func TestAClassThatProvesUnfitHoldsNoUpdate(t *testing.T) {
 	hosts[1].TDX = true
 	w.Apply("additionalClasses: [{name: " + model.TDX + "}]")
 	w.Run(aWhile)
-	w.Apply("additionalClasses: [{name: " + model.TDX + ", settings: 'hypervisor.qemu.default_memory = 4096'}]")
+	w.Apply("additionalClasses: [{name: " + model.TDX + ", settings: '" + moreMemory + "'}]")
 	w.Operate()
 	hosts[0].Unreadable = true
 	w.Run(5 * time.Minute)
@@ -71,7 +71,7 @@ func TestALostReportChangesNoPace(t *testing.T) {
 func TestNoNodeJoinsThePoolBeforeItsUpdateIsTried(t *testing.T) {
 	w, _ := installed(t, 1, "")
 	joining := w.Join("a", "worker")
-	w.Apply(settings("hypervisor.qemu.initrd = '"+model.BadValue+"'") + ", rollout: {maxUnavailable: 2}")
+	w.Apply(settings(wrongInitrd) + ", rollout: {maxUnavailable: 2}")
 	w.Run(aWhile)
 	assert.Equal(t, "WaitingToInstall/UpdateHalted", joining.State())
 	assert.Zero(t, joining.Reboots)
@@ -106,7 +106,7 @@ func TestASoakEndsThoughTheFirstNodeOfAClassIsDeselected(t *testing.T) {
 	w.Run(aWhile)
 	w.StartPod("job", model.TDX, hosts[1])
 	hosts[1].Exclude(true)
-	w.Apply("additionalClasses: [{name: " + model.TDX + ", settings: 'hypervisor.qemu.default_memory = 4096'}]" + rollout)
+	w.Apply("additionalClasses: [{name: " + model.TDX + ", settings: '" + moreMemory + "'}]" + rollout)
 	w.Run(aWhile)
 	assert.Nil(t, w.Config().Status.Update)
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
@@ -26,18 +25,16 @@ func TestARevertCountsIfTheOperatorSeesItBeforeTheMCORenders(t *testing.T) {
 }
 
 func TestANodeOfTheOldOperatorIsProvenOnAConfigThatItFailedOn(t *testing.T) {
-	w := model.New(t)
-	hosts := w.Workers(2, "kata-oc")
-	w.OldOperator(katav1.PoolName, &metav1.LabelSelector{MatchLabels: map[string]string{katav1.RoleLabel: ""}})
+	w, hosts := oldInstall(t, 2)
 	w.Run(aWhile)
 	w.SparesSettings = true
 	hosts[0].NoVM = true
 	w.Apply(noBootTest)
 	w.RunUntil(func() bool { return hosts[0].State() == ready })
-	w.Apply(settings("hypervisor.qemu.default_memory = 4096"))
+	w.Apply(settings(moreMemory))
 	w.Run(aWhile)
 
-	w.Apply(noBootTest + ", " + settings("hypervisor.qemu.default_memory = 4096"))
+	w.Apply(noBootTest + ", " + settings(moreMemory))
 	w.Run(aWhile)
 	assert.Equal(t, healthy, degraded(w))
 	assert.Equal(t, finished, inProgress(w))

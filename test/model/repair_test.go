@@ -55,7 +55,7 @@ func TestADeletedConfigWhoseChangeIsHeldRebootsNoNode(t *testing.T) {
 }
 
 func TestDeletedSettingsAreRestoredThoughAProbeIsSilent(t *testing.T) {
-	spec := settings("hypervisor.qemu.default_memory = 4096")
+	spec := settings(moreMemory)
 	w, hosts := installed(t, 3, "")
 	w.Apply(spec + ", " + approved)
 	w.Run(aWhile)

@@ -5,15 +5,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
-	"github.com/katagate/katagate/test/model"
 )
 
 func TestAReturnToAConfigThatFailedStaysHaltedThoughItsNodeHasForgotten(t *testing.T) {
 	w, hosts := installed(t, 4, "")
-	bad := settings("hypervisor.qemu.initrd = '" + model.BadValue + "'")
+	bad := settings(wrongInitrd)
 	w.Apply(bad)
 	w.Run(aWhile)
 	hosts[0].DropAnnotations()
@@ -42,9 +40,7 @@ func TestADegradedNodeThatNeverGotAChangeDoesNotHaltItsRevert(t *testing.T) {
 }
 
 func TestANodeOnWhichKataNeverWorkedDoesNotHaltARevert(t *testing.T) {
-	w := model.New(t)
-	hosts := w.Workers(3, "kata-oc")
-	w.OldOperator(katav1.PoolName, &metav1.LabelSelector{MatchLabels: map[string]string{katav1.RoleLabel: ""}})
+	w, hosts := oldInstall(t, 3)
 	w.Run(aWhile)
 	hosts[2].NoIsolation = true
 	w.Apply("")

@@ -196,11 +196,9 @@ func TestTheOldExtensionConfigIsNotRestoredForAStraggler(t *testing.T) {
 }
 
 func TestADeselectedNodeThatHoldsUpATakeoverCallsForAPerson(t *testing.T) {
-	w := model.New(t)
-	hosts := w.Workers(2, "kata-oc")
-	w.OldOperator(katav1.PoolName, &metav1.LabelSelector{MatchLabels: map[string]string{katav1.RoleLabel: ""}})
+	w, hosts := oldInstall(t, 2)
 	w.Run(aWhile)
-	hosts[0].Label("kata=true")
+	hosts[1].Label("kata=-")
 	hosts[1].ProbeDown = true
 	w.Apply(onlyKata)
 	w.Run(aWhile)
@@ -210,21 +208,18 @@ func TestADeselectedNodeThatHoldsUpATakeoverCallsForAPerson(t *testing.T) {
 }
 
 func TestTheGateHoldsABadChangeThatComesWithATakeover(t *testing.T) {
-	w := model.New(t)
+	w, _ := oldInstall(t, 3)
 	w.SparesSettings = true
-	w.Workers(3, "kata-oc")
-	w.OldOperator(katav1.PoolName, &metav1.LabelSelector{MatchLabels: map[string]string{katav1.RoleLabel: ""}})
 	w.Run(aWhile)
-	w.Apply(settings("hypervisor.qemu.initrd = '" + model.BadValue + "'"))
+	w.Apply(settings(wrongInitrd))
 	w.Run(aWhile)
 	assert.Equal(t, "True/UpdateHalted", degraded(w))
 	assert.Len(t, w.WithRole(), 2)
 }
 
 func TestACacheFromBeforeTheTakeoverStartsNoRemoval(t *testing.T) {
-	w := model.New(t)
-	host := w.Workers(1, "kata-oc")[0]
-	w.OldOperator(katav1.PoolName, &metav1.LabelSelector{MatchLabels: map[string]string{katav1.RoleLabel: ""}})
+	w, hosts := oldInstall(t, 1)
+	host := hosts[0]
 	w.Run(aWhile)
 	restart := model.RestartWithPresent[*mcfgv1.MachineConfigPool](w)
 	host.NoInitrd = true

@@ -169,15 +169,16 @@ func (p stagePlanner) lostItsNewNodes(stage katav1.Stage, nodes *stageNodes) boo
 
 // lackingApproval is the name that a stage waits for, or empty.
 func (p stagePlanner) lackingApproval(stage katav1.Stage) string {
+	ofRerun := p.stored.Reruns[stage.Name].Approval
 	switch {
 	case stage.Approval != katav1.ApprovalManual:
 		return ""
 	case !slices.Contains(p.rollout.ApprovedStages, stage.Name):
 		return stage.Name
-	case slices.Contains(p.rollout.ApprovedChanges, p.stored.Reruns[stage.Name].Approval):
+	case slices.Contains(p.rollout.ApprovedChanges, ofRerun):
 		return ""
 	}
-	return p.stored.Reruns[stage.Name].Approval
+	return ofRerun
 }
 
 // soak is for a stage whose nodes are proven.
