@@ -54,7 +54,7 @@ func TestMakeDeploy(t *testing.T) {
 	waitUntilItYields(c, second)
 	second.Run("-n", second.Namespace, "delete", "deployment/katagate")
 	waitUntilItActs(c)
-	assertItsProbeIsShutOut(t, second)
+	waitUntilItsProbeIsShutOut(t, second)
 	c.Run("-n", second.Namespace, "delete", "daemonsets", "--all")
 	assert.Equal(t, map[string]string{"worker": "+"}, c.Watcher.Roles())
 

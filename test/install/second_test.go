@@ -35,7 +35,7 @@ func waitUntilItYields(waiting, acting *harness.Cluster) {
 	assert.Empty(waiting.T, waiting.Leader())
 }
 
-// waitUntilItActs returns once the install's own probe has reported on the worker.
+// waitUntilItActs returns once the install has its policy in place, and the worker is proven anew.
 func waitUntilItActs(c *harness.Cluster) {
 	c.T.Helper()
 	c.WaitForOutput(":"+c.Namespace+":", "get", "validatingadmissionpolicy/katagate-probe", "-o", "jsonpath={.spec}")
@@ -45,13 +45,16 @@ func waitUntilItActs(c *harness.Cluster) {
 	c.WaitForNode("worker", "Ready/Proven")
 }
 
-// assertItsProbeIsShutOut checks that a probe that another install left cannot report.
-func assertItsProbeIsShutOut(t *testing.T, left *harness.Cluster) {
+// waitUntilItsProbeIsShutOut waits until a probe that another install left cannot report.
+// The API server takes up to a second to enforce a policy that has changed.
+func waitUntilItsProbeIsShutOut(t *testing.T, left *harness.Cluster) {
 	config := rest.CopyConfig(left.RESTConfig())
 	config.Impersonate.UserName = accountUser(left.Namespace, "katagate-probe")
 	probe, err := client.New(config, client.Options{Scheme: left.Client.Scheme()})
 	require.NoError(t, err)
 	worker, report := &katav1.KataNode{ObjectMeta: metav1.ObjectMeta{Name: "worker"}}, []byte(`{"status":{"probe":{"bootID":"x"}}}`)
-	err = probe.Status().Patch(t.Context(), worker, client.RawPatch(types.MergePatchType, report), client.DryRunAll)
-	assert.ErrorContains(t, err, "only the probes of the install in")
+	left.Eventually(func(collect *assert.CollectT) {
+		err := probe.Status().Patch(t.Context(), worker, client.RawPatch(types.MergePatchType, report), client.DryRunAll)
+		assert.ErrorContains(collect, err, "only the probes of the install in")
+	})
 }
