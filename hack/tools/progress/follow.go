@@ -14,6 +14,8 @@ const (
 	modulePrefix = "github.com/katagate/katagate/"
 	// slowTest is how many seconds a test must take to get a line of its own, so that a slow package is not silent.
 	slowTest = 10
+	// recapLines is how much of a long failure is repeated at the end, as the logs that a test adds bury its cause.
+	recapLines = 30
 )
 
 // event is one line of "go test -json"; see "go doc cmd/test2json".
@@ -27,6 +29,8 @@ type event struct {
 }
 
 func (e event) isEnd() bool { return e.Action == "pass" || e.Action == "fail" || e.Action == "skip" }
+
+func (e event) name() string { return strings.TrimSpace(shorten(e.Package) + " " + e.Test) }
 
 // topTest is the test that the event's subtest belongs to.
 func (e event) topTest() string {
@@ -44,6 +48,8 @@ type run struct {
 	// held is each package's output, which is printed only after a failure.
 	held    map[string][]event
 	skipped int
+	// recap has the start of each long failure.
+	recap []string
 }
 
 // follow reports on the events as they come. It fails unless every package passes.
@@ -105,11 +111,16 @@ func (r *run) endPackage(end event) {
 
 // release drops the output that belongs to what has ended, and first prints it if that has failed.
 func (r *run) release(end event, belongs func(event) bool) {
+	var lines []string
 	for _, output := range r.held[end.Package] {
 		isMarker := strings.HasPrefix(output.Output, "=== ") // such as "=== RUN"
 		if end.Action == "fail" && belongs(output) && !isMarker {
-			fmt.Fprint(r.out, output.Output)
+			lines = append(lines, output.Output)
 		}
+	}
+	fmt.Fprint(r.out, strings.Join(lines, ""))
+	if len(lines) > recapLines {
+		r.recap = append(r.recap, "\nThe output of "+end.name()+" began:\n"+strings.Join(lines[:recapLines], ""))
 	}
 	r.held[end.Package] = slices.DeleteFunc(r.held[end.Package], belongs)
 }
@@ -119,11 +130,11 @@ func (r *run) announce(end event) {
 	if end.Action == "fail" {
 		verdict = "FAIL"
 	}
-	name := strings.TrimSpace(shorten(end.Package) + " " + end.Test)
-	fmt.Fprintf(r.out, "[%2d/%d %6s] %-4s %s (%.0fs)\n", r.total-len(r.unfinished), r.total, r.elapsed(), verdict, name, end.Elapsed)
+	fmt.Fprintf(r.out, "[%2d/%d %6s] %-4s %s (%.0fs)\n", r.total-len(r.unfinished), r.total, r.elapsed(), verdict, end.name(), end.Elapsed)
 }
 
 func (r *run) end() error {
+	fmt.Fprint(r.out, strings.Join(r.recap, ""))
 	switch {
 	case len(r.unfinished) > 0:
 		return fmt.Errorf("no result came for %s", shorten(r.unfinished...))

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +41,17 @@ func TestFollow(t *testing.T) {
 				{Action: "pass", Package: b},
 			},
 			want:      "why it failed\n[ 0/2   1m0s] FAIL ./a TestBad (0s)\n[ 1/2   2m0s] FAIL ./a (0s)\n[ 2/2   3m0s] ok   ./b (0s)\n",
+			wantError: "tests failed in ./a",
+		},
+		"the start of a long failure is repeated at the end": {
+			events: slices.Concat(
+				[]event{{Action: "output", Package: a, Test: "TestBad", Output: "why it failed\n"}},
+				slices.Repeat([]event{{Action: "output", Package: a, Test: "TestBad", Output: "a log line\n"}}, 100),
+				[]event{{Action: "fail", Package: a, Test: "TestBad"}, {Action: "fail", Package: a}, {Action: "pass", Package: b}},
+			),
+			want: "why it failed\n" + strings.Repeat("a log line\n", 100) +
+				"[ 0/2   1m0s] FAIL ./a TestBad (0s)\n[ 1/2   2m0s] FAIL ./a (0s)\n[ 2/2   3m0s] ok   ./b (0s)\n" +
+				"\nThe output of ./a TestBad began:\nwhy it failed\n" + strings.Repeat("a log line\n", recapLines-1),
 			wantError: "tests failed in ./a",
 		},
 		"a timeout and a compiler's error are shown": {
