@@ -66,3 +66,21 @@ func TestDeletedSettingsAreRestoredThoughAProbeIsSilent(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
 }
+
+func TestDeletedSettingsAreRestoredThoughNoProbeCanTellTheirPlace(t *testing.T) {
+	inEachCase(t, map[string]string{"in the usual place": "", "elsewhere": "/runtime-rs"}, func(t *testing.T, folder string) {
+		w := model.New(t)
+		host := w.Workers(1)[0]
+		host.MainFolder = folder
+		w.Apply(settings(moreMemory))
+		w.Run(aWhile)
+		reboots := host.Reboots
+
+		host.Unreadable = true
+		w.Run(time.Minute)
+		deleteOurConfig["the settings"](w)
+		w.Run(aWhile)
+		assert.Equal(t, moreMemory, host.Settings("kata"))
+		assert.Equal(t, reboots, host.Reboots)
+	})
+}

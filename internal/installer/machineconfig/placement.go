@@ -29,19 +29,21 @@ func (f fleet) placeSettings() placement {
 	var kept []facts.SettingsFile
 	for _, file := range f.Intent.Settings.Files {
 		stored, isStored := f.Settings.FileFor(file.Handler)
-		found := f.findConfigFiles(file.Handler)
+		found, former := f.findConfigFiles(file.Handler), f.placeBeforeDeletion(file)
 		var problem cause.Cause
 		switch paths := slices.Sorted(maps.Keys(found.nodes)); {
 		case len(paths) > 1:
 			problem = settingsInTwoPlaces{file.Handler, found.nodes[paths[0]], found.nodes[paths[1]]}
 		case len(paths) == 1 && !writablePath.MatchString(paths[0]):
 			problem = settingsUnwritable{file.Handler, found.nodes[paths[0]]}
-		case len(paths) == 1 && found.silent && paths[0] != stored.Path && !f.hasGivenSettingsAt(paths[0]):
+		case len(paths) == 1 && found.silent && paths[0] != stored.Path && f.givenSettings()[paths[0]] == "":
 			p.awaited = awaitSettings(file.Handler)
 		case len(paths) == 1:
 			file.Path = paths[0]
 		case isStored:
 			file.Path = stored.Path
+		case former != "":
+			file.Path = former
 		case !found.installed:
 			usual, hasUsual := facts.UsualSettingsFile(file.Handler)
 			if !hasUsual {
@@ -71,11 +73,30 @@ func (f fleet) placeSettings() placement {
 	return p
 }
 
-// hasGivenSettingsAt outlasts our MachineConfig, which may have been deleted.
-func (f fleet) hasGivenSettingsAt(path string) bool {
-	hasThem := func(config string) bool { return f.Rendered[config].Settings[path] != "" }
-	isSentThem := func(m *installer.Member) bool { return hasThem(m.Node.Machine.Desired) }
-	return hasThem(f.OwnPool.Baseline.Config) || slices.ContainsFunc(f.ours.members, isSentThem)
+// givenSettings are the drop-ins that members have been sent. They outlast our MachineConfig, which may have been deleted.
+func (f fleet) givenSettings() facts.Digests {
+	given := facts.Digests{}
+	maps.Copy(given, f.Rendered[f.OwnPool.Baseline.Config].Settings)
+	for _, m := range f.ours.members {
+		maps.Copy(given, f.Rendered[m.Node.Machine.Desired].Settings)
+	}
+	return given
+}
+
+// placeBeforeDeletion is where the members have the drop-in, if our MachineConfig is gone.
+func (f fleet) placeBeforeDeletion(file facts.SettingsFile) string {
+	if f.Settings != nil {
+		return ""
+	}
+	given := f.givenSettings()
+	if usual, _ := facts.UsualSettingsFile(file.Handler); given[usual] != "" {
+		return usual
+	}
+	maps.DeleteFunc(given, func(_, digest string) bool { return digest != probe.SettingsDigest(file.Content) })
+	if len(given) != 1 {
+		return ""
+	}
+	return slices.Collect(maps.Keys(given))[0]
 }
 
 // withOneContentEach gives handlers that share a path the content of the first.
