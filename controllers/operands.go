@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -62,12 +63,25 @@ func (r *Reconciler) workloads(objects *observe.Objects, config *katav1.KataConf
 	want := operands.Workloads{Action: workloadAction(decider.Intent, len(objects.KataNodes) > 0), Spec: decider.Intent.Spec, OwnClass: cluster.RuntimeClassOwner == ""}
 	want.OwnPool = decider.Intent.Memory.Installer == katav1.InstallerMachineConfig
 	want.Classes, want.InUse = decider.Intent.Additional(), decider.Intent.ClassesInUse(objects.KataPods(want.Spec))
+	want.InUse = append(want.InUse, leavingClassesOn(objects.Nodes, want.Classes)...)
 	for _, node := range objects.Nodes {
 		if name := distribution.Name(node.Labels[katav1.DistributionLabel]); name != "" && !slices.Contains(want.Distributions, name) {
 			want.Distributions = append(want.Distributions, name)
 		}
 	}
 	return want
+}
+
+// leavingClassesOn names the leaving classes whose label a node still has. If the node has
+// lost its annotations, only the RuntimeClass tells that the label is ours to withdraw.
+func leavingClassesOn(nodes []*corev1.Node, classes []intent.Class) (names []string) {
+	for _, class := range classes {
+		hasLabel := func(node *corev1.Node) bool { return metav1.HasLabel(node.ObjectMeta, class.Label) }
+		if class.Leaving && slices.ContainsFunc(nodes, hasLabel) {
+			names = append(names, class.Name)
+		}
+	}
+	return names
 }
 
 // workloadAction goes on proving the nodes that we have, whatever the spec.

@@ -70,6 +70,9 @@ func WakeUpsFor(change observe.Change, nodes int) WakeUps {
 		if object.Labels[katav1.DistributionLabel] != "" && (comesOrGoes || change.Before.GetLabels()[katav1.DistributionLabel] == "") {
 			w.Passes[OperandsPass] = minCoalesce
 		}
+		if losesAdditionalClass(change) { // the label may have held its RuntimeClass
+			w.Passes[OperandsPass] = gather(lookPerNode)
+		}
 		switch before, _ := change.Before.(*corev1.Node); {
 		case comesOrGoes:
 		case startsUpdate(before, object):
@@ -141,6 +144,23 @@ func nodePriority(node *corev1.Node, comesOrGoes bool) Priority {
 func hasClassLabel(node *corev1.Node) bool {
 	for key := range node.Labels {
 		if key == katav1.RoleLabel || strings.HasPrefix(key, katav1.ClassLabelPrefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// losesAdditionalClass reports whether a node's change takes away the label of an additional class.
+func losesAdditionalClass(change observe.Change) bool {
+	if change.Before == nil {
+		return false
+	}
+	var kept map[string]string
+	if change.After != nil {
+		kept = change.After.GetLabels()
+	}
+	for key := range change.Before.GetLabels() {
+		if _, isKept := kept[key]; !isKept && strings.HasPrefix(key, katav1.ClassLabelPrefix) {
 			return true
 		}
 	}

@@ -6,8 +6,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	nodev1 "k8s.io/api/node/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/controllers"
 	"github.com/katagate/katagate/test/model"
 )
 
@@ -157,4 +159,16 @@ func TestANodeWithFullAnnotationsSaysWhyItsNewConfigurationIsNotTested(t *testin
 	w.Run(aWhile)
 	assert.Equal(t, "Ready/AnnotationsFull", hosts[0].State())
 	assert.Len(t, w.Config().Status.Attention, 1)
+}
+
+func TestARemovedClassLeavesANodeThatHasLostItsAnnotations(t *testing.T) {
+	w, hosts := installed(t, 1, "additionalClasses: [{name: kata-gpu}]")
+	require.Len(t, withClass(w, model.GPU), 1)
+	hosts[0].DropAnnotations()
+	w.Apply("")
+	model.Deliver[*katav1.KataConfig](w)
+	w.Pass(controllers.OperandsPass)
+	w.Run(time.Minute)
+	assert.Empty(t, withClass(w, model.GPU))
+	assert.Nil(t, model.Get[*nodev1.RuntimeClass](w, model.GPU))
 }
