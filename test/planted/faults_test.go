@@ -3,6 +3,7 @@ package planted
 const (
 	gate     = "internal/installer/machineconfig/gate.go"
 	wave     = "internal/installer/machineconfig/wave.go"
+	trial    = "internal/installer/machineconfig/trial.go"
 	budget   = "internal/plan/budget/budget.go"
 	holds    = "internal/plan/budget/holds.go"
 	stages   = "internal/plan/budget/stages.go"
@@ -24,7 +25,7 @@ var faults = []fault{
 		gate, "f.takingOver() || !isGated", "$0 || PLANTED",
 	}},
 	{"gate opens without proof", `^P11: the gate opens with no proof`, edit{
-		wave, "proof.Proven && isDone", "(proof.Proven || PLANTED) && isDone",
+		trial, "proof.Proven && isDone", "(proof.Proven || PLANTED) && isDone",
 	}},
 	{"deleted node clears a bad change", `^P11: |first wave has soaked`, edit{
 		wave, "t.result == withdrawn && isSuspect", "$0 && !PLANTED",
