@@ -45,6 +45,9 @@ type Decision struct {
 	followed int
 }
 
+// KataHasWorked is false for a node whose removal takes no capacity away.
+func (d *Decision) KataHasWorked() bool { return d.Memory.WasProven() || d.Node.HasRole() }
+
 // Uncounted is the queue of the nodes whose removal has yet to be held against maxRemovals.
 var Uncounted = installer.Queue{Action: katav1.ActionUninstall}
 

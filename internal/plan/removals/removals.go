@@ -92,10 +92,9 @@ func count(nodes []lifecycle.Decision, stored memory.MassRemoval) (c census) {
 	return c
 }
 
-// hasKata leaves out a node on which Kata has never worked. Giving up on that node takes no capacity away.
 func hasKata(node *lifecycle.Decision) bool {
 	isInstalled := node.Phase != "" && node.Phase != katav1.PhaseWaitingToInstall
-	return isInstalled && (node.Memory.WasProven() || node.Node.HasRole())
+	return isInstalled && node.KataHasWorked()
 }
 
 // allow leaves out a node that has not stored the start of its removalDelay, which names its removal.

@@ -115,8 +115,7 @@ func obstacles(in input, t *tally, ready cause.Cause) []problem {
 // a slip. An exclusion names its node, and so does an approval.
 func leavesUnconfirmed(n *Node) bool {
 	isApproved := n.Node.Grant.RemovalOf.Equal(n.Memory.DeselectedAt)
-	hasKata := n.Memory.WasProven() || n.Node.HasRole()
-	return hasKata && !n.Node.Excluded && !isApproved
+	return n.KataHasWorked() && !n.Node.Excluded && !isApproved
 }
 
 // scheduledRemovals go on after removalDelay, or a slip would read as harmless until the next window opens.
