@@ -49,8 +49,12 @@ func (h *Host) hasBadSettings(handler string) bool {
 	return strings.Contains(h.Settings(handler), BadValue)
 }
 
+func (h *Host) hasHandler(handler string) bool {
+	return h.Installed && (handler == "kata" || slices.Contains(classNames, handler))
+}
+
 func (h *Host) kataInfo(handler string) (info katav1.KataInfo) {
-	if h.Installed && !h.Unreadable {
+	if h.hasHandler(handler) && !h.Unreadable {
 		info = katav1.KataInfo{Version: "3.31.0", Hypervisor: map[bool]string{false: "qemu", true: "remote"}[handler == Remote], ConfigFile: h.configFile(handler)}
 		info.Confidential = handler == TDX
 		if content := h.Settings(handler); content != "" {
@@ -75,7 +79,7 @@ func (h *Host) problems(handler string) (found []katav1.Check) {
 			found = append(found, katav1.Check{Name: name, Stage: stage, Result: katav1.CheckFail, Message: "missing"})
 		}
 	}
-	shipped := h.Installed && slices.Contains([]string{TDX, GPU, Remote}, handler)
+	shipped := h.hasHandler(handler)
 	fails(h.NoKVM && (!shipped || handler != Remote), "kvm", katav1.StageHardware)
 	if fails(!shipped, "handler", katav1.StageRuntime); shipped {
 		fails(h.hasBadSettings(handler) || (handler == GPU && (h.NoInitrd || h.badConfig)), "initrd", katav1.StageRuntime)

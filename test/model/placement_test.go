@@ -92,3 +92,10 @@ func TestOverriddenSettingsAreNamedAndCostNoRole(t *testing.T) {
 	w.Run(time.Minute)
 	assert.Equal(t, healthy, degraded(w))
 }
+
+func TestAMisspeltHandlerDoesNotInheritAnothersPlace(t *testing.T) {
+	w, _ := installed(t, 2, gpuWith(moreMemory))
+	w.Apply(strings.Replace(gpuWith(moreMemory), "kata-gpu", "kata-gup", 1))
+	w.Run(aWhile)
+	assert.Contains(t, message(w, katav1.ConditionDegraded), "Check the handler's name")
+}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/installer"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/facts"
@@ -42,7 +43,7 @@ func (f fleet) placeSettings() placement {
 			file.Path = paths[0]
 		case isStored:
 			file.Path = stored.Path
-		case former != "":
+		case former != "" && !found.lacking:
 			file.Path = former
 		case !found.installed:
 			usual, hasUsual := facts.UsualSettingsFile(file.Handler)
@@ -88,15 +89,21 @@ func (f fleet) placeBeforeDeletion(file facts.SettingsFile) string {
 	if f.Settings != nil {
 		return ""
 	}
-	given := f.givenSettings()
-	if usual, _ := facts.UsualSettingsFile(file.Handler); given[usual] != "" {
+	given, digest := f.givenSettings(), probe.SettingsDigest(file.Content)
+	var alike []string
+	for path := range given {
+		if given[path] == digest {
+			alike = append(alike, path)
+		}
+	}
+	if len(alike) == 1 {
+		return alike[0]
+	}
+	usual, _ := facts.UsualSettingsFile(file.Handler)
+	if given[usual] != "" {
 		return usual
 	}
-	maps.DeleteFunc(given, func(_, digest string) bool { return digest != probe.SettingsDigest(file.Content) })
-	if len(given) != 1 {
-		return ""
-	}
-	return slices.Collect(maps.Keys(given))[0]
+	return ""
 }
 
 // withOneContentEach gives handlers that share a path the content of the first.
@@ -133,6 +140,8 @@ func (f fleet) handlers() []string {
 // configFiles is what the members of kata-oc say of one handler.
 type configFiles struct {
 	installed, reported bool
+	// lacking is true if a probe has found that the handler has no configuration, and not just been unable to tell.
+	lacking bool
 	// silent is true if a node that is up has said nothing, and so may disagree.
 	silent bool
 	// nodes has one example for each path that a drop-in would have.
@@ -152,6 +161,7 @@ func (f fleet) findConfigFiles(handler string) configFiles {
 		report := m.Node.LastReportOn(handler, f.Intent.Spec.RuntimeClass.Handler)
 		found.installed, found.reported = true, found.reported || (report != nil && report.BootID == m.Node.BootID)
 		found.silent = found.silent || (report == nil && m.Node.Ready())
+		found.lacking = found.lacking || (report != nil && report.Kata.ConfigFile == "" && slices.ContainsFunc(report.Checks, hasFailed))
 		if report != nil && report.Kata.ConfigFile != "" && report.Kata.ConfigFile != last {
 			last = report.Kata.ConfigFile
 			found.nodes[probe.SettingsFile(last)] = cmp.Or(found.nodes[probe.SettingsFile(last)], configOnNode{m.Node.Name, last})
@@ -159,6 +169,8 @@ func (f fleet) findConfigFiles(handler string) configFiles {
 	}
 	return found
 }
+
+func hasFailed(check katav1.Check) bool { return check.Result == katav1.CheckFail }
 
 // sharing objects to a drop-in that the handler of another class would read too, unless that class asks for the same.
 func (f fleet) sharing(file facts.SettingsFile) cause.Cause {
