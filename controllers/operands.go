@@ -63,7 +63,9 @@ func (r *Reconciler) workloads(objects *observe.Objects, config *katav1.KataConf
 	want := operands.Workloads{Action: workloadAction(decider.Intent, len(objects.KataNodes) > 0), Spec: decider.Intent.Spec, OwnClass: cluster.RuntimeClassOwner == ""}
 	want.OwnPool = decider.Intent.Memory.Installer == katav1.InstallerMachineConfig
 	want.Classes, want.InUse = decider.Intent.Additional(), decider.Intent.ClassesInUse(objects.KataPods(want.Spec))
-	want.InUse = append(want.InUse, leavingClassesOn(objects.Nodes, want.Classes)...)
+	if want.Action == operands.KeepWorkloads {
+		want.InUse = append(want.InUse, leavingClassesOn(objects.Nodes, want.Classes)...)
+	}
 	for _, node := range objects.Nodes {
 		if name := distribution.Name(node.Labels[katav1.DistributionLabel]); name != "" && !slices.Contains(want.Distributions, name) {
 			want.Distributions = append(want.Distributions, name)
@@ -72,16 +74,24 @@ func (r *Reconciler) workloads(objects *observe.Objects, config *katav1.KataConf
 	return want
 }
 
-// leavingClassesOn names the leaving classes whose label a node still has. If the node has
-// lost its annotations, only the RuntimeClass tells that the label is ours to withdraw.
+// leavingClassesOn names the leaving classes whose label we have yet to withdraw from some node.
+// If that node loses its annotations, only the RuntimeClass shows that the label is ours.
 func leavingClassesOn(nodes []*corev1.Node, classes []intent.Class) (names []string) {
 	for _, class := range classes {
-		hasLabel := func(node *corev1.Node) bool { return metav1.HasLabel(node.ObjectMeta, class.Label) }
-		if class.Leaving && slices.ContainsFunc(nodes, hasLabel) {
+		awaitsWithdrawal := func(node *corev1.Node) bool {
+			return metav1.HasLabel(node.ObjectMeta, class.Label) && !wasWithdrawn(node, class.Label)
+		}
+		if class.Leaving && slices.ContainsFunc(nodes, awaitsWithdrawal) {
 			names = append(names, class.Name)
 		}
 	}
 	return names
+}
+
+// wasWithdrawn is true for a label that another controller has put back.
+func wasWithdrawn(node *corev1.Node, label string) bool {
+	stored := memory.ReadNode(&node.ObjectMeta, nil)
+	return stored.Memory.Class(label).Withdrawals.Count > 0
 }
 
 // workloadAction goes on proving the nodes that we have, whatever the spec.

@@ -30,7 +30,7 @@ type Workloads struct {
 	// OwnPool is true when the installer keeps the pool kata-oc.
 	OwnPool bool
 	// Classes are the additional ones, and those that are leaving. InUse names the
-	// ones of those that pods, or labels on nodes, still hold.
+	// leaving ones that pods, or labels on nodes, still hold.
 	Classes []intent.Class
 	InUse   []string
 	// Distributions get a probe DaemonSet each, which stays until all are removed.

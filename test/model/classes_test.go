@@ -9,6 +9,7 @@ import (
 	nodev1 "k8s.io/api/node/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/controllers"
 	"github.com/katagate/katagate/test/model"
 )
 
@@ -68,6 +69,28 @@ func TestAClassComesAndGoesWithNoRebootAndWaitsForItsPods(t *testing.T) {
 	assert.Empty(t, withClass(w, model.TDX))
 	assert.Nil(t, model.Get[*nodev1.RuntimeClass](w, model.TDX))
 	assert.Equal(t, []int{1, 1}, w.Reboots())
+}
+
+func TestAPodThatIsSafeToEvictHoldsNoRemovedClass(t *testing.T) {
+	w, hosts := withTDX(t, tdx)
+	w.StartPod("idle", model.TDX, hosts[1])
+	w.MarkIdle("idle", true)
+	w.Apply("")
+	w.Run(time.Minute)
+	assert.Empty(t, withClass(w, model.TDX))
+	assert.Nil(t, model.Get[*nodev1.RuntimeClass](w, model.TDX))
+}
+
+func TestALabelThatKeepsComingBackHoldsNoRemovedClass(t *testing.T) {
+	w, hosts := withTDX(t, tdx)
+	w.Apply("")
+	model.Deliver[*katav1.KataConfig](w)
+	hosts[1].Reconcile()
+	hosts[2].Reconcile()
+	hosts[1].Label(katav1.ClassLabel(model.TDX) + "=")
+	model.Deliver[*corev1.Node](w)
+	w.Pass(controllers.OperandsPass)
+	assert.Nil(t, model.Get[*nodev1.RuntimeClass](w, model.TDX))
 }
 
 func TestAPodOfAnyClassHoldsItsNodesRemoval(t *testing.T) {

@@ -3,6 +3,8 @@ package model
 import (
 	"fmt"
 	"slices"
+
+	nodev1 "k8s.io/api/node/v1"
 )
 
 const (
@@ -37,7 +39,9 @@ func (h *history) classEvents() map[string]func() {
 		"firmware breaks or heals": h.onHost(func(host *Host) { host.NoFirmware = !host.NoFirmware }),
 		"TDX is lost or returns":   h.onHost(func(host *Host) { host.TDX, host.hadTDX = host.hadTDX, host.TDX }),
 		"a pod of a class is created": h.onHost(func(host *Host) {
-			if class := pick(h.t, "class", TDX, GPU); slices.Contains(host.Classes(), class) && !host.Node().Spec.Unschedulable {
+			class := pick(h.t, "class", TDX, GPU)
+			isAdmitted := get[*nodev1.RuntimeClass](h.live, class) != nil
+			if isAdmitted && slices.Contains(host.Classes(), class) && !host.Node().Spec.Unschedulable {
 				h.StartPod(h.newPodName(), class, host)
 			}
 		}),

@@ -43,6 +43,14 @@ func (h *Host) podsOf(class string) int {
 	return len(slices.DeleteFunc(h.kataPods(), func(pod *corev1.Pod) bool { return *pod.Spec.RuntimeClassName != class }))
 }
 
+// podsNeedLabel leaves out idle pods if the spec no longer has the class, as those hold no removal.
+func (h *Host) podsNeedLabel(config *kataConfig, name string) bool {
+	isListed := slices.ContainsFunc(config.Spec.AdditionalClasses, func(class katav1.AdditionalClass) bool { return class.Name == name })
+	return slices.ContainsFunc(h.kataPods(), func(pod *corev1.Pod) bool {
+		return *pod.Spec.RuntimeClassName == name && (isListed || h.w.holdsRemoval(pod))
+	})
+}
+
 func (h *Host) reportFailsFor(handler string) bool {
 	kataNode := get[*katav1.KataNode](h.w.live, h.Name)
 	return kataNode != nil && kataNode.Status.Probe != nil && slices.ContainsFunc(kataNode.Status.Probe.Handlers, func(report katav1.HandlerReport) bool {
@@ -120,7 +128,7 @@ func (w *World) checkClassLabelTaken(host *Host, class string) {
 	memory := host.memoryOf(class)
 	dropped := slices.ContainsFunc(w.configsSeen(), func(config *kataConfig) bool {
 		decided := !w.isUnusable(config) || removalIsFinal.allows(memory.dropped)
-		isFree := host.podsOf(class) == 0 || config.Spec.Rollout.KataPods == katav1.KataPodsDrain || decisionsRace.allows(!host.hasKnownKataPods())
+		isFree := !host.podsNeedLabel(config, class) || config.Spec.Rollout.KataPods == katav1.KataPodsDrain || decisionsRace.allows(!host.hasKnownKataPods())
 		return decided && !host.isSelectedFor(config, class) && isFree
 	})
 	if memory.acceptedOn == host.bootID && host.reportFailsFor(class) {

@@ -125,8 +125,7 @@ func (d Decider) judgeClasses(n subject, next *step) {
 		isLeftOut := c.Selected && c.unfit != nil && (c != n.followed || n.isStranded())
 		isLeftOut = isLeftOut || (c == n.main && c != n.followed)
 		c.Counts = counts(n, next) && c.Selected && !isLeftOut
-		// A kubelet that restarts fails the running pods of a node that has lost their label.
-		isInUse := c.HasLabel && c.MayHavePods() && !d.Intent.Drains()
+		isInUse := d.podsHoldLabel(&d.Intent.Classes[i], c)
 		switch {
 		case !next.hasKata:
 			continue
@@ -146,6 +145,18 @@ func (d Decider) judgeClasses(n subject, next *step) {
 			c.Phase, c.Cause = katav1.PhaseWaitingToUninstall, kataPodsRunning(c.Pods)
 		}
 	}
+}
+
+// podsHoldLabel is true while pods need a label: a kubelet that restarts fails the running
+// pods of a node that has lost theirs. Pods that are safe to evict hold no class that is leaving.
+func (d Decider) podsHoldLabel(listed *intent.Class, c *Class) bool {
+	if !c.HasLabel || d.Intent.Drains() {
+		return false
+	}
+	if listed.Leaving {
+		return len(facts.InTheWay(c.Pods)) > 0 || !c.Node.PodsKnown
+	}
+	return c.MayHavePods()
 }
 
 func whyUnfit(c *Class) cause.Cause {
