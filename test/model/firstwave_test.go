@@ -21,6 +21,22 @@ func TestADeselectedNodeIsNoFirstWaveToSoakOn(t *testing.T) {
 	assert.Equal(t, []int{2, 1}, []int{hosts[1].Reboots, hosts[2].Reboots})
 }
 
+func TestAFirstWaveThatIsDeselectedWhileInDoubtLetsNoOtherStart(t *testing.T) {
+	doubts := map[string]func(*model.Host){"its report is lost": (*model.Host).DeleteKataNode, "it reboots": (*model.Host).Reboot}
+	inEachCase(t, doubts, func(t *testing.T, doubt func(*model.Host)) {
+		w, hosts := installed(t, 3, "")
+		w.Apply("logLevel: debug, " + approved)
+		w.Run(aWhile)
+		require.Equal(t, []int{2, 1, 1}, w.Reboots())
+
+		doubt(hosts[0])
+		w.Operate()
+		hosts[0].Exclude(true)
+		w.Run(3 * time.Minute)
+		assert.Equal(t, []int{1, 1}, w.Reboots()[1:])
+	})
+}
+
 func TestAHaltAlsoBlamesANewerConfigThatANodeOfTheWaveGot(t *testing.T) {
 	w, _ := installed(t, 3, approved)
 	w.AddConfig("worker")

@@ -31,7 +31,7 @@ const (
 )
 
 func passedTrial(m *installer.Member, classes []string) trial {
-	node := memory.WaveNode{Name: m.Node.Name, Classes: classes}
+	node := memory.WaveNode{Name: m.Node.Name, Classes: classes, Vouched: true}
 	if !m.Node.Ready() {
 		return trial{node, provenButDown}
 	}

@@ -63,11 +63,11 @@ func (f fleet) holdTrials(update memory.Update, sparesSomeNode bool) (trials []t
 		}
 		relapses := f.relapses(update, m)
 		if sparesSomeNode && len(relapses) > 0 {
-			trials = append(trials, trial{memory.WaveNode{Name: m.Node.Name, Classes: relapses, Refuted: true}, failed})
+			trials = append(trials, trial{memory.WaveNode{Name: m.Node.Name, Classes: relapses, Refuted: true, Vouched: true}, failed})
 			continue
 		}
 		classes := provenClasses(m, update.Target)
-		if len(classes) > 0 && f.mayVouch(update, m) {
+		if len(classes) > 0 && (node.Vouched || f.mayVouch(update, m)) {
 			proven.Insert(classes...)
 			trials = append(trials, passedTrial(m, classes))
 		}
@@ -83,7 +83,7 @@ func (f fleet) holdTrials(update memory.Update, sparesSomeNode bool) (trials []t
 // would leave in the middle, and so halt an update that nothing speaks against.
 func (f fleet) mayVouch(update memory.Update, m *installer.Member) bool {
 	mayStop := f.mustStop(update) || update.StopsAgain
-	return m.Wanted || !mayStop || slices.Contains(names(update.FirstWave), m.Node.Name)
+	return m.Wanted || !mayStop
 }
 
 // firstMember names the first of the nodes that is still in the pool, or is empty.
