@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,6 +27,21 @@ func TestHalfOfTheNodesLeaveWithoutAnApproval(t *testing.T) {
 		w.Run(aWhile)
 		assert.Len(t, w.WithRole(), keep)
 	}
+}
+
+func TestAFailedNodeThatHasLostItsOnlyClassDoesNotCountAsKeepingKata(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(2, "kata=true")
+	hosts[1].NoInitrd, hosts[1].TDX = true, true
+	w.Apply(onlyKata + ", " + tdx)
+	w.Run(aWhile)
+	require.Equal(t, []string{"w1"}, withClass(w, model.TDX))
+	hosts[1].NoFirmware = true
+	w.Run(aWhile)
+
+	hosts[0].Label("kata=-")
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToUninstall/MassRemoval", hosts[0].State())
 }
 
 func TestAnUpdateDuringASlipCostsOneWaveItsRole(t *testing.T) {

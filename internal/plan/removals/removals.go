@@ -93,8 +93,13 @@ func count(nodes []lifecycle.Decision, stored memory.MassRemoval) (c census) {
 }
 
 func hasKata(node *lifecycle.Decision) bool {
-	isInstalled := node.Phase != "" && node.Phase != katav1.PhaseWaitingToInstall
-	return isInstalled && node.KataHasWorked()
+	switch node.Phase {
+	case "", katav1.PhaseWaitingToInstall:
+		return false
+	case katav1.PhaseFailedToInstall: // another class may work there
+		return slices.ContainsFunc(node.Classes, func(class lifecycle.Class) bool { return class.HasLabel })
+	}
+	return node.KataHasWorked()
 }
 
 // allow leaves out a node that has not stored the start of its removalDelay, which names its removal.
