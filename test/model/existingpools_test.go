@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -165,4 +166,13 @@ func TestAnExistingPoolWaitsForAnEarlierStageThatCannotRunKata(t *testing.T) {
 	require.True(t, w.ApproveAll())
 	w.Run(aWhile)
 	assert.Equal(t, []string{"b"}, w.WithRole())
+}
+
+func TestThePlanWarnsOfACanaryThatGoesWithItsPool(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("a", "worker", "infra", "canary=true")
+	w.Join("b", "worker", "infra")
+	w.Apply("existingPools: [infra]" + canaryAndRest)
+	assert.Contains(t, fmt.Sprint(w.Plan().Warnings), "Nodes of the stage canary are in an existing pool")
 }

@@ -21,6 +21,7 @@ const (
 	annotationsFull   limit = "**A node that fills its annotations** gets no new label, no test pod and no reboot"
 	reportIsLost      limit = "**A KataNode's status holds the probe's report.**"
 	unprovenNodes     limit = "Nodes that were unproven before an update never hold the gate"
+	poolGoesAtOnce    limit = "**An existing pool goes in one stage**"
 	fixIsTried        limit = "Each change to a suspected MachineConfig is tried on a further wave"
 	haltBlamesRecent  limit = "A halt blames only the MachineConfigs that changed since all nodes last ran one config"
 	unavailableWaits  limit = "**A node that is down or cordoned** waits for its own install without `Degraded`"

@@ -78,12 +78,20 @@ func (w *World) noteStages() {
 		memory.soaked = memory.soaked || slices.ContainsFunc(config.Status.Stages, func(shown katav1.StageStatus) bool {
 			return shown.Name == stage.Name && shown.State == katav1.StageSoaking
 		})
-		hosts := w.hostsOfStage(config, i)
+		hosts := slices.DeleteFunc(w.hostsOfStage(config, i), func(host *Host) bool { return poolGoesAtOnce.allows(w.waitsForLaterStage(config, host)) })
 		allSoaked := !slices.ContainsFunc(hosts, func(host *Host) bool { return !host.hasSoaked(config, stage) })
 		memory.over = memory.over || (allSoaked && (len(hosts) > 0 || !memory.soaked))
 		memory.runsAgain = memory.runsAgain && !allSoaked
 		w.fleet.stages[stage.Name] = memory
 	}
+}
+
+// waitsForLaterStage is true for a node without Kata whose existing pool has a selected node in a later stage.
+func (w *World) waitsForLaterStage(config *kataConfig, host *Host) bool {
+	pool := w.poolOf(host.Node())
+	return !host.Installed && w.asksInPlaceFor(config, pool) && w.anyHost(func(other *Host) bool {
+		return w.poolOf(other.Node()) == pool && other.isSelected(config) && stageOf(config, other) > stageOf(config, host)
+	})
 }
 
 // hasSoaked reports whether the node's probe first passed a soak ago. A node that
