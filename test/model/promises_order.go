@@ -18,6 +18,8 @@ type fleetMemory struct {
 	// lastRead is the last usable KataConfig that the operator read, if that had stages. wasEdited is set once two of them selected differently.
 	lastRead  *kataConfig
 	wasEdited bool
+	// editIsUnrecorded is set while writes have been refused since an edit. The operator may compare the next with an older spec.
+	editIsUnrecorded bool
 }
 
 type stageMemory struct {

@@ -77,6 +77,7 @@ func (w *World) noteEdit(config *kataConfig) {
 			host.lacksApproval = host.lacksApproval && lacksOnlyNewApproval(config, config.Spec.Rollout.Stages[stageOf(config, host)])
 		}
 	}
+	w.fleet.editIsUnrecorded = w.Refuse != nil && (isEdited || w.fleet.editIsUnrecorded)
 }
 
 // noteAdded follows an edit of the spec last that has added a node to a stage.
@@ -84,7 +85,7 @@ func (w *World) noteAdded(host *Host, stage string, last *kataConfig) {
 	memory := w.fleet.stages[stage]
 	memory.wasWidened = true
 	w.fleet.stages[stage] = memory
-	if memory.begun {
+	if memory.begun && !writesAreRefused.allows(w.fleet.editIsUnrecorded) {
 		host.rerunMemory = rerunMemory{addedTo: stage, lacksApproval: slices.Contains(last.Spec.Rollout.ApprovedStages, stage)}
 	}
 }
