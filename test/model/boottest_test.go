@@ -75,3 +75,29 @@ func TestWithAnotherInstallerABootTestThatCannotStartFailsWithItsCause(t *testin
 	w.Run(5 * time.Minute)
 	assert.Equal(t, ready, host.State())
 }
+
+func TestAnUnusableSpecGivesNoLabelToAClassThatFailedItsTest(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	hosts[0].TDX, hosts[0].GuestCrashes = true, true
+	w.Apply("additionalClasses: [{name: kata-tdx, bootSandbox: true}]")
+	w.Run(aWhile)
+	require.Empty(t, withClass(w, model.TDX), w)
+
+	// A misspelt additionalClasses reads the same: the spec is unusable, and lacks the class.
+	w.Apply("rollout: {windows: [{start: '22:00', end: '04:00', timeZone: Europe/Berlim}]}")
+	w.Run(5 * time.Minute)
+	assert.Empty(t, withClass(w, model.TDX), w)
+}
+
+func TestARemovedClassGetsNoBootTestThatWasTurnedOff(t *testing.T) {
+	w, hosts := installed(t, 1, "additionalClasses: [{name: kata-gpu, bootSandbox: false}]")
+	require.Equal(t, []string{"w0"}, withClass(w, model.GPU), w)
+	w.StartPod("job", model.GPU, hosts[0])
+	hosts[0].GuestCrashes = true // only a test pod would meet this
+	tests := hosts[0].BootTests
+
+	w.Apply("")
+	w.Run(aWhile)
+	assert.Equal(t, tests, hosts[0].BootTests)
+	assert.Equal(t, []string{"w0"}, withClass(w, model.GPU), w)
+}

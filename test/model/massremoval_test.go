@@ -122,3 +122,42 @@ func TestANodeThatAwaitsAnotherToolMakesNoRemovalSmall(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, "True/MassRemoval", degraded(w))
 }
+
+func TestPeerPodNodesCountThoughTheSlipAlsoTakesTheirClass(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(4, "kata=true")
+	for _, host := range hosts[1:] {
+		host.NoKVM, host.Adaptor = true, true
+	}
+	w.Apply(onlyKata + ", additionalClasses: [{name: kata-remote, nodeSelector: {matchLabels: {kata: 'true'}}}]")
+	w.Run(aWhile)
+	require.Equal(t, []string{ready, ready, ready, ready}, w.States(), w)
+
+	for _, host := range hosts[1:] {
+		host.Label("kata=-")
+	}
+	w.Run(aWhile)
+	assert.Equal(t, []int{1, 1, 1, 1}, w.Reboots(), w)
+	assert.Equal(t, "WaitingToUninstall/MassRemoval", hosts[1].State())
+}
+
+func TestARebootApprovesNoMassRemoval(t *testing.T) {
+	w := model.NewKubernetes(t)
+	for _, name := range []string{"n0", "n1", "n2", "n3"} {
+		w.Join(name, "kata=true").Installed = true
+	}
+	hosts := w.Hosts()
+	w.Apply(onlyKata)
+	w.Run(aWhile)
+	require.Len(t, w.WithRole(), 4, w)
+	for _, host := range hosts[1:] {
+		host.Label("kata=-")
+	}
+	w.Run(aWhile)
+	require.Equal(t, massRemoval, degraded(w), w)
+
+	hosts[3].Reboot()
+	w.Run(aWhile)
+	assert.Equal(t, []string{"n0", "n1", "n2"}, w.WithRole(), w)
+	assert.Equal(t, massRemoval, degraded(w))
+}

@@ -46,7 +46,11 @@ type Decision struct {
 }
 
 // KataHasWorked is false for a node whose removal takes no capacity away.
-func (d *Decision) KataHasWorked() bool { return d.Memory.WasProven() || d.Node.HasRole() }
+func (d *Decision) KataHasWorked() bool {
+	// One slip can deselect a node both for the pool and for its only class, whose proof is then forgotten.
+	leavesWithItsClass := d.Phase.Leaving() && d.Memory.InstalledFor != ""
+	return d.Memory.WasProven() || d.Node.HasRole() || leavesWithItsClass
+}
 
 // Uncounted is the queue of the nodes whose removal has yet to be held against maxRemovals.
 var Uncounted = installer.Queue{Action: katav1.ActionUninstall}
@@ -204,7 +208,9 @@ func (d Decider) probeCanStart(n *facts.Node) bool {
 }
 
 func (d Decider) judge() readiness.Judge {
-	return readiness.Judge{Spec: &d.Intent.Spec, Settings: d.Intent.Settings.Files, Cluster: d.Cluster, Now: d.Now}
+	return readiness.Judge{
+		Spec: &d.Intent.Spec, SpecIsUnusable: d.Intent.Problem != nil, Settings: d.Intent.Settings.Files, Cluster: d.Cluster, Now: d.Now,
+	}
 }
 
 // waitTurn requests a reboot, unless the installer would pass the node over.

@@ -26,11 +26,13 @@ func (d Decider) remove(n subject) step {
 	state := &n.state
 	next := step{removal: d.rememberedRemoval(n)}
 	holdsLabel := n.hasLabel() && n.wasProven() && next.removal.startedAt.IsZero()
+	// A node that loses its labels while it waits must still be counted, or the slip would look smaller.
+	staysInCount := n.Memory.WasProven() && !n.Memory.DeselectedAt.IsZero() && d.awaitsCount(n)
 	switch {
 	case state.Progress == installer.Granted && !state.Inherited:
 		next.probed = n.HasProbeLabel()
 		return next.in(katav1.PhaseWaitingToUninstall, cancelling)
-	case !state.RemovalReboots && !holdsLabel && !state.Inherited:
+	case !state.RemovalReboots && !holdsLabel && !staysInCount && !state.Inherited:
 		return step{}
 	}
 	next.probed, next.inPool = true, state.Enrolled && state.RemovalReboots

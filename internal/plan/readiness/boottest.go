@@ -2,8 +2,10 @@ package readiness
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
+	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/facts"
@@ -33,18 +35,27 @@ type bootTest struct {
 	recheckAt time.Time
 }
 
-// needsBootTest leaves out by default the guests whose pods may need a policy, or cost money.
+// needsBootTest goes by what was so before, if the spec has lost a class's setting or may have misspelt it.
 func (j Judge) needsBootTest(c *facts.NodeClass) bool {
 	if c.IsMain() {
 		return j.Spec.Probe.BootsSandbox()
 	}
-	for i := range j.Spec.AdditionalClasses {
-		class := &j.Spec.AdditionalClasses[i]
-		if class.Name == c.Name && class.BootSandbox != nil {
-			return *class.BootSandbox
-		}
+	classes, last := j.Spec.AdditionalClasses, c.Memory.BootTest
+	at := slices.IndexFunc(classes, func(class katav1.AdditionalClass) bool { return class.Name == c.Name })
+	restsOnFiles, hasFailed := c.HasLabel && last.For == "", !c.HasLabel && last.Failure != ""
+	switch {
+	case at >= 0 && classes[at].BootSandbox != nil:
+		return *classes[at].BootSandbox
+	case at < 0 && restsOnFiles:
+		return false
+	case j.SpecIsUnusable && hasFailed:
+		return true
 	}
-	kata := c.Report().Kata
+	return j.testsByDefault(c.Report().Kata)
+}
+
+// testsByDefault leaves out the guests whose pods may need a policy, or cost money.
+func (j Judge) testsByDefault(kata katav1.KataInfo) bool {
 	return j.Spec.Probe.BootsSandbox() && !kata.Confidential && kata.Hypervisor != "remote"
 }
 

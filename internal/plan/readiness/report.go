@@ -21,7 +21,8 @@ const (
 
 // Judge weighs the evidence on one class of one node at a time.
 type Judge struct {
-	Spec *katav1.KataConfigSpec
+	Spec           *katav1.KataConfigSpec
+	SpecIsUnusable bool
 	// Settings are those that the spec has for each handler.
 	Settings []facts.SettingsFile
 	Cluster  *facts.Cluster
