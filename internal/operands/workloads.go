@@ -114,9 +114,14 @@ func runtimeClasses(want Workloads, live []managed.Object) (all []workload) {
 		}
 	}
 	for _, object := range live {
-		class, ok := object.(*nodev1.RuntimeClass)
-		if ok && isBootTestClass(class) && !slices.ContainsFunc(all, func(w workload) bool { return w.name == class.Name }) {
-			w := bootTestClass(class.Name, class.Handler)
+		class, isClass := object.(*nodev1.RuntimeClass)
+		if !isClass || slices.ContainsFunc(all, func(w workload) bool { return w.name == class.Name }) {
+			continue
+		}
+		// A KataConfig that was deleted with Keep may have had another name for its main class.
+		isPredecessors := want.Action == RemoveWorkloads && IsClassFor(class, katav1.RoleLabel)
+		if isBootTestClass(class) || isPredecessors {
+			w := bootTestClass(class.Name, class.Handler) // only its name counts, as it is never applied
 			w.wanted = false
 			all = append(all, w)
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 
@@ -242,4 +243,15 @@ func TestAClassWhoseNodesAreAllCordonedNeedsAPerson(t *testing.T) {
 	if assert.Len(t, w.Config().Status.Attention, 1) {
 		assert.Contains(t, w.Config().Status.Attention[0].Message, "class kata-tdx is cordoned")
 	}
+}
+
+func TestADeletionTakesTheMainClassOfAKeptPredecessor(t *testing.T) {
+	w, _ := installed(t, 1, "deletionPolicy: Keep")
+	w.DeleteConfig()
+	w.Run(time.Minute)
+	require.Nil(t, w.Config())
+
+	w.Apply("runtimeClass: {name: sandbox}")
+	w.Run(aWhile)
+	assertDeletes(t, w)
 }
