@@ -66,11 +66,15 @@ type Update struct {
 	SoakingSince time.Time  `json:"soakingSince,omitzero"`
 	// Cleared is true once the update has had its soak and its approval, or if it needs neither.
 	Cleared bool `json:"cleared,omitempty"`
-	// StopsAgain is true if it was cleared before any node that uses its new settings had them.
-	StopsAgain bool `json:"stopsAgain,omitempty"`
+	// Untried has the label of each class whose new settings no node had tried when it was
+	// cleared. The update stops again at the first node of each.
+	Untried []string `json:"untried,omitempty"`
 	// Accepted has the earlier configs that some nodes still run, and that were let reach all nodes.
 	Accepted []string `json:"accepted,omitempty"`
 }
+
+// StopsAgain is true for an update that is cleared only as far as the first node of some class.
+func (u Update) StopsAgain() bool { return len(u.Untried) > 0 }
 
 // WaveNode is a node that an update has reached.
 type WaveNode struct {
@@ -97,6 +101,8 @@ type Stages struct {
 	Config types.UID `json:"config,omitempty"`
 	// Passed stages have been proven and have soaked.
 	Passed []string `json:"passed,omitempty"`
+	// Filled stages have had a node that can run Kata, and have not passed.
+	Filled []string `json:"filled,omitempty"`
 	// Begun is the stage that has had its turn and has not passed.
 	Begun        string    `json:"begun,omitempty"`
 	SoakingSince time.Time `json:"soakingSince,omitzero"`
@@ -111,6 +117,8 @@ type Rerun struct {
 	Since time.Time `json:"since"`
 	// Approval is the name of the new approval that it still needs, or empty.
 	Approval string `json:"approval,omitempty"`
+	// InPlace is true if some of the new nodes are in an existing pool, and so will get no grant.
+	InPlace bool `json:"inPlace,omitempty"`
 }
 
 // Scope is the parts of a spec that put a node in a stage.

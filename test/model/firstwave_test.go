@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -157,4 +158,41 @@ func TestAnInstallThatTheGateHoldsKeepsNoRemovalWaiting(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, ready, joining.State())
 	assert.Equal(t, 1, joining.Reboots)
+}
+
+func TestAnUpdateStopsAgainAtTheFirstNodeOfEachClass(t *testing.T) {
+	classesWith := func(toml string) string {
+		const classes = "additionalClasses: [{name: kata-tdx, settings: %[1]q}, " +
+			"{name: kata-gpu, nodeSelector: {matchLabels: {gpu: 'true'}}, settings: %[1]q}], "
+		return fmt.Sprintf(classes, toml) + approved
+	}
+	w := model.New(t)
+	hosts := w.Workers(5)
+	hosts[1].TDX, hosts[2].TDX = true, true
+	hosts[3].Label("gpu=true")
+	w.Apply(classesWith(""))
+	w.Run(aWhile)
+	require.Len(t, w.WithRole(), 5, w)
+	w.Apply(classesWith(moreMemory))
+	w.Run(aWhile)
+	require.Equal(t, []int{2, 1, 1, 1, 1}, w.Reboots())
+
+	require.True(t, w.Approve())
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 2, 1, 1, 1}, w.Reboots(), "w1 is the first node that runs kata-tdx")
+	assert.Equal(t, "True/WaitingForApproval", inProgress(w))
+}
+
+func TestAFirstWaveThatLeavesOneClassHaltsNothing(t *testing.T) {
+	const gpu = "additionalClasses: [{name: kata-gpu, nodeSelector: {matchLabels: {kata: 'true'}}}], "
+	w, hosts := installed(t, 3, gpu+soaked)
+	w.AddConfig(katav1.PoolName)
+	w.Run(time.Hour)
+	require.Equal(t, "True/Soaking", inProgress(w))
+
+	hosts[0].Label("kata=-")
+	w.Run(aSoak)
+	require.Equal(t, ready, hosts[0].State())
+	assert.NotEqual(t, halted, degraded(w))
+	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
 }

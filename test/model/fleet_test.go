@@ -1,7 +1,6 @@
 package model_test
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -9,133 +8,10 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
 )
-
-func stageStates(w *model.World) (states []string) {
-	for _, stage := range w.Config().Status.Stages {
-		states = append(states, fmt.Sprintf("%s %s %d/%d", stage.Name, stage.State, stage.ReadyNodeCount, stage.NodeCount))
-	}
-	return states
-}
-
-func TestStagesSoakAndWaitForApproval(t *testing.T) {
-	w := model.New(t)
-	hosts := w.Workers(4)
-	hosts[3].Label("canary=true")
-	const stages = "stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, soak: 1h}, {name: rest, maxUnavailable: 100%, approval: Manual}]"
-	w.Apply("rollout: {" + stages + "}")
-	w.Run(aWhile)
-	assert.Equal(t, []string{"canary Soaking 1/1", "rest Waiting 0/3"}, stageStates(w))
-	assert.Equal(t, "WaitingToInstall/Soaking", hosts[0].State())
-
-	t.Log("A failure starts the soak again.")
-	hosts[3].NoInitrd = true
-	w.Run(time.Minute)
-	hosts[3].NoInitrd = false
-	w.Run(aWhile)
-	assert.Equal(t, "True/Soaking", inProgress(w))
-	w.Run(aWhile)
-	assert.Equal(t, "True/WaitingForApproval", inProgress(w))
-	assert.Equal(t, "oc kata approve rest", hosts[0].Record().NextStep)
-	assert.Equal(t, []int{0, 0, 0, 1}, w.Reboots())
-
-	w.Apply("rollout: {approvedStages: [rest], " + stages + "}")
-	assert.Equal(t, 3, mostAtOnce(w))
-	assert.Equal(t, []string{"canary Done 1/1", "rest Done 3/3"}, stageStates(w))
-
-	t.Log("A node that joins a finished stage goes at once, and undoes nothing.")
-	w.Join("late", "worker", "canary=true")
-	w.Run(5 * time.Minute)
-	assert.Equal(t, []string{"canary Done 2/2", "rest Done 3/3"}, stageStates(w))
-}
-
-func TestAStageThatWasPassedEmptyStillNeedsItsApproval(t *testing.T) {
-	const stages = "stages: [{name: prod, selector: {matchLabels: {tier: prod}}, approval: Manual}, {name: rest}]"
-	w, _ := installed(t, 1, "rollout: {"+stages+"}")
-	prod, other := w.Join("prod", "worker", "tier=prod"), w.Join("other", "worker")
-	w.Run(aWhile)
-	assert.Equal(t, "WaitingToInstall/WaitingForApproval", prod.State())
-	assert.Equal(t, ready, other.State())
-	w.Apply("rollout: {approvedStages: [prod], " + stages + "}")
-	w.Run(aWhile)
-	assert.Equal(t, ready, prod.State())
-}
-
-func TestTheNextRackSaysWhichItWaitsFor(t *testing.T) {
-	w := model.New(t)
-	w.Join("a", "worker", "rack=1").Cordon(true)
-	next := w.Join("b", "worker", "rack=2")
-	w.Apply("rollout: {stages: [{name: all, topologyKey: rack}]}")
-	w.SetPace("worker", "2")
-	w.Run(aWhile)
-	assert.Equal(t, "WaitingToInstall/WaitingForStage", next.State())
-	assert.Contains(t, next.Record().Message, "rack=1")
-}
-
-func TestEveryNodeNamesARackThatCannotStart(t *testing.T) {
-	w := model.New(t)
-	w.Join("a", "worker", "rack=1").ProbeDown = true
-	w.Workers(2, "rack=2")
-	w.Apply("rollout: {stages: [{name: all, topologyKey: rack}]}")
-	w.Run(aWhile)
-	assert.Equal(t, []string{"WaitingToInstall/ProbeUnavailable", "WaitingToInstall/WaitingForStage", "WaitingToInstall/WaitingForStage"}, w.States())
-}
-
-func TestNoRackHoldsAPoolThatInstallsAsOne(t *testing.T) {
-	w := model.New(t)
-	w.AddPool("infra")
-	w.Join("i0", "worker", "infra", "rack=1")
-	w.Join("i1", "worker", "infra", "rack=2")
-	var seen []katav1.Reason
-	w.Refuse = func(o client.Object) error { // sees every status, however briefly it stands
-		if config, ok := o.(*katav1.KataConfig); ok {
-			for _, hold := range config.Status.Holds {
-				seen = append(seen, hold.Reason)
-			}
-		}
-		return nil
-	}
-	w.Apply("existingPools: [infra], rollout: {stages: [{name: all, topologyKey: rack}]}")
-	w.Run(aWhile)
-	assert.Equal(t, []string{ready, ready}, w.States())
-	assert.NotContains(t, seen, katav1.ReasonWaitingForStage)
-}
-
-func TestOneRackFinishesBeforeTheNext(t *testing.T) {
-	w := model.New(t)
-	for i, host := range w.Workers(6) {
-		host.Label(fmt.Sprint("rack=", i%2))
-	}
-	w.Apply("rollout: {stages: [{name: all, maxUnavailable: 100%, topologyKey: rack}]}")
-	w.RunUntil(func() bool { return len(w.WithRole()) == 3 })
-	assert.Equal(t, []string{"w0", "w2", "w4"}, w.WithRole())
-	assert.Equal(t, []int{1, 0, 1, 0, 1, 0}, w.Reboots())
-	assert.Equal(t, 3, mostAtOnce(w))
-	assert.Len(t, w.WithRole(), 6)
-}
-
-func TestBadStagesStartNothing(t *testing.T) {
-	inEachCase(t, map[string]string{
-		"Duplicate value":  "stages: [{name: a, selector: {matchLabels: {a: b}}}, {name: a}]",
-		"no such stage":    "stages: [{name: a}], approvedStages: [b]",
-		"selector":         "stages: [{name: a, selector: {matchLabels: {a: 'not a value'}}}]",
-		"only the last":    "stages: [{name: a}, {name: b}]",
-		"from 1% to 100%":  "stages: [{name: a, maxUnavailable: 0}]",
-		"[0].topologyKey:": "stages: [{name: a, topologyKey: 'a rack'}]",
-	}, func(t *testing.T, rollout string) {
-		w := model.New(t)
-		w.Workers(1)
-		w.Apply("rollout: {" + rollout + "}")
-		w.Run(aWhile)
-		assert.Equal(t, "True/InvalidSpec", degraded(w))
-		assert.Contains(t, message(w, katav1.ConditionDegraded), "spec.rollout.")
-		assert.Equal(t, []int{0}, w.Reboots())
-	})
-}
 
 func TestARolledBackNodeHaltsTheRestUntilItIsRetried(t *testing.T) {
 	w := model.New(t)

@@ -187,3 +187,19 @@ func TestALongerVerifyTimeoutLiftsNoHalt(t *testing.T) {
 	w.Run(aWhile)
 	assert.Len(t, w.WithRole(), 2)
 }
+
+func TestAnExcusedNodeHaltsNoUnrelatedConfig(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.AddConfig(katav1.PoolName)
+	w.RunUntil(func() bool { return hosts[0].Reboots == 2 })
+	hosts[0].NoInitrd = true
+	w.Run(aWhile)
+	require.Equal(t, halted, degraded(w))
+	require.True(t, w.Approve())
+	w.RunUntil(func() bool { return hosts[1].Reboots == 2 })
+
+	w.AddConfig(katav1.PoolName)
+	w.Run(aWhile)
+	assert.NotEqual(t, halted, degraded(w))
+	assert.Equal(t, 2, hosts[3].Reboots)
+}

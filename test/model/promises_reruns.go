@@ -90,10 +90,10 @@ func (w *World) noteAdded(host *Host, stage string, last *kataConfig) {
 	}
 }
 
-// forgetStagesBegun is for another KataConfig, whose approvals are its own.
+// forgetStagesBegun is for another KataConfig, whose soaks and approvals are its own.
 func (w *World) forgetStagesBegun() {
 	for name, memory := range w.fleet.stages {
-		memory.begun = false
+		memory.begun, memory.soaked = false, false
 		w.fleet.stages[name] = memory
 	}
 }

@@ -60,3 +60,23 @@ func TestAStageThatIsEmptyForAMomentKeepsItsNewApprovalPending(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, "WaitingToInstall/WaitingForApproval", second.State())
 }
+
+func TestAnOldCanaryInAnExistingPoolVouchesForNoNewRack(t *testing.T) {
+	const spec = "existingPools: [infra], " +
+		"rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, soak: 1h}, {name: rest}]}"
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("a0", "worker", "infra", "rack=a", "canary=true")
+	newCanary, other := w.Join("b0", "worker", "rack=b", "canary=true"), w.Join("b1", "worker", "rack=b")
+	w.Apply(onRackA + ", " + spec)
+	w.Run(aSoak)
+	require.Equal(t, []string{"a0"}, w.WithRole())
+
+	newCanary.Cordon(true)
+	w.Apply(spec)
+	w.Run(time.Minute)
+	newCanary.Exclude(true)
+	w.Run(aSoak)
+	assert.Zero(t, other.Reboots)
+	assert.Equal(t, "True/StageEmpty", degraded(w))
+}

@@ -60,7 +60,8 @@ func (f fleet) decideGate() gate {
 		update = memory.Update{Own: f.configs.replacesTarget}
 	}
 
-	g.update, g.tried, g.stop = update, f.isTried(update, g.left), f.whyStopped(update)
+	g.update, g.stop = update, f.whyStopped(update)
+	g.tried = len(update.Proven) > 0 && len(f.untriedClasses(update, g.left)) == 0
 	if f.isHalted(update) && !f.Intent.Uninstalls() {
 		g.halt = updateHalted{update: update, member: f.firstMember(update.Failed), upgrading: f.Upgrading}
 	}
@@ -141,9 +142,10 @@ func (f fleet) following(before memory.Update) memory.Update {
 // goOnRegardless sets the failures aside, and goes on with the pool's target.
 func (f fleet) goOnRegardless(update memory.Update) memory.Update {
 	next := f.following(update)
+	next.Retried = sets.List(sets.New(next.Retried...).Delete(names(update.Failed)...)) // or they would halt the next target too
 	if next.Target == update.Target {
 		next.Changed, next.Wave, next.Excused = update.Changed, update.Wave, slices.Concat(update.Excused, names(update.Failed))
-		next.Cleared, next.StopsAgain = update.Cleared, update.StopsAgain
+		next.Cleared, next.Untried = update.Cleared, update.Untried
 	}
 	return f.judgeWave(next)
 }
@@ -154,18 +156,19 @@ func isBetweenOurConfigs(m *installer.Member) bool {
 	return isMoving && mco.IsRenderedFor(machine.Current, katav1.PoolName)
 }
 
-// isTried is false while a class's new settings have yet to meet a node that can run that class.
-func (f fleet) isTried(update memory.Update, left []*installer.Member) bool {
+// untriedClasses has the label of each class whose new settings have yet to meet a node that can run it.
+func (f fleet) untriedClasses(update memory.Update, left []*installer.Member) []string {
+	untried := sets.New[string]()
 	for _, m := range left {
 		for _, proof := range m.Proofs {
-			if !m.Wanted || !proof.Fit || slices.Contains(update.Proven, proof.Label) {
+			if !m.Wanted || !proof.Fit || untried.Has(proof.Label) || slices.Contains(update.Proven, proof.Label) {
 				continue
 			}
 			changes, mayRemove := f.changesSettingsOf(proof.Handler, update.Target)
 			if changes || mayRemove {
-				return false
+				untried.Insert(proof.Label)
 			}
 		}
 	}
-	return len(update.Proven) > 0
+	return sets.List(untried)
 }

@@ -46,11 +46,15 @@ func (f fleet) updateForbidden(left []*installer.Member) cause.Cause {
 	// The open pool would also let the MCO start on a node whose turn came earlier.
 	isGranted := func(m *installer.Member) bool { return m.State.Progress == installer.Granted }
 	isSpared = isSpared && !slices.ContainsFunc(f.ours.members, isGranted)
+	// For a node that is cordoned or down, it would stay open until the next update had begun.
+	isSpared = isSpared && slices.ContainsFunc(left, isAvailable)
 	if isSpared && f.Intent.WaitsForSchedule() && f.Intent.Problem == nil {
 		return nil
 	}
 	return f.forbidden()
 }
+
+func isAvailable(m *installer.Member) bool { return m.Node.Machine.Available() }
 
 // whyPausedAtRest keeps the pool paused for as long as reboots are forbidden. The MCO
 // would otherwise start a wave before we had seen its new target.
@@ -75,7 +79,7 @@ func (g gate) awaitsFirstWave() cause.Cause {
 	if len(g.update.Wave) > 0 {
 		return gateShut(names(g.update.Wave))
 	}
-	if slices.ContainsFunc(g.left, func(m *installer.Member) bool { return m.Node.Machine.Available() }) {
+	if slices.ContainsFunc(g.left, isAvailable) {
 		return firstWaveIsDue
 	}
 	return nil

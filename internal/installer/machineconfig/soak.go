@@ -2,7 +2,7 @@ package machineconfig
 
 import (
 	"cmp"
-	"strconv"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -34,7 +34,7 @@ func (f fleet) acceptedConfigs(before memory.Update) []string {
 		return sets.List(running.Delete(f.target()))
 	}
 	accepted := sets.New(before.Accepted...).Insert(f.OwnPool.Baseline.Config)
-	if before.Cleared && !before.StopsAgain {
+	if before.Cleared && !before.StopsAgain() {
 		accepted.Insert(before.Target)
 	}
 	return sets.List(accepted.Intersection(running))
@@ -55,13 +55,13 @@ func (f fleet) whyStopped(update memory.Update) cause.Cause {
 	}
 	rule := f.Intent.Spec.Rollout.Updates
 	end := update.SoakingSince.Add(rule.SoakTime())
-	isTried := f.isTried(update, f.notStarted(update.Target))
-	approval := cause.ApprovalName("update", "first wave", update.Target, update.Since.String(), strconv.FormatBool(isTried))
+	untried := f.untriedClasses(update, f.notStarted(update.Target))
+	approval := cause.ApprovalName("update", "first wave", update.Target, update.Since.String(), strings.Join(untried, ","))
 	switch {
 	case f.Now.Before(end):
 		return updateSoaking{update, end}
 	case rule.Approval == katav1.ApprovalManual && !f.Intent.Approves(approval):
-		return updateUnapproved{update, approval, isTried}
+		return updateUnapproved{update, approval, len(untried) == 0}
 	}
 	return nil
 }
@@ -69,18 +69,19 @@ func (f fleet) whyStopped(update memory.Update) cause.Cause {
 // followSoak notes for good that an update is cleared, as the approval's name may be taken out of the spec again.
 // New settings of a class that the first wave cannot run stop it again, on the first node that can.
 func (f fleet) followSoak(update memory.Update) memory.Update {
-	if update.SoakingSince.IsZero() && !update.StopsAgain {
+	if update.SoakingSince.IsZero() && !update.StopsAgain() {
 		return update
 	}
-	isTried := f.isTried(update, f.notStarted(update.Target))
+	untried := f.untriedClasses(update, f.notStarted(update.Target))
+	hasMetAClass := len(update.Proven) > 0 && !sets.New(untried...).HasAll(update.Untried...)
 	switch {
-	case update.StopsAgain && isTried:
-		update.Cleared, update.StopsAgain = false, false
+	case hasMetAClass:
+		update.Cleared, update.Untried = false, nil
 		return f.judgeWave(update)
-	case update.StopsAgain || f.whyStopped(update) != nil:
+	case update.StopsAgain() || f.whyStopped(update) != nil:
 		return update
 	}
-	update.Cleared, update.StopsAgain = true, !isTried
+	update.Cleared, update.Untried = true, untried
 	update.FirstWave, update.SoakingSince = nil, time.Time{}
 	return update
 }

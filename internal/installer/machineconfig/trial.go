@@ -90,7 +90,7 @@ func (f fleet) mustBeProven(update memory.Update, m *installer.Member, proof ins
 }
 
 func (f fleet) judgeTrial(update memory.Update, m *installer.Member, node memory.WaveNode) trial {
-	node.Name, node.Classes = m.Node.Name, f.classesThatWorked(update, m, node.Classes)
+	node.Name, node.Classes = m.Node.Name, f.classesThatWorked(update, m, node)
 	onTrial := f.classesOnTrial(update, m, node.Classes)
 	isDone := m.State.Runtime.Config != "" && f.hasReached(update, m)
 	judged, proven := 0, 0
@@ -142,11 +142,14 @@ func resultOnAnotherConfig(m *installer.Member, classes []string) result {
 }
 
 // classesThatWorked keeps each class that was recorded, for as long as the spec has it.
-func (f fleet) classesThatWorked(update memory.Update, m *installer.Member, recorded []string) []string {
+// Only a node that has passed its trial may leave a class, or a relabelling would clear a bad change.
+func (f fleet) classesThatWorked(update memory.Update, m *installer.Member, recorded memory.WaveNode) []string {
 	labels := sets.New[string]()
-	for _, label := range recorded {
-		isListed := func(class intent.Class) bool { return class.Label == label && !class.Leaving }
-		if slices.ContainsFunc(f.Intent.Classes, isListed) {
+	mayLeaveAClass := recorded.Vouched && !recorded.Refuted && len(m.Proofs) > 0
+	for _, label := range recorded.Classes {
+		isListed := slices.ContainsFunc(f.Intent.Classes, func(class intent.Class) bool { return class.Label == label && !class.Leaving })
+		selectsNode := slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool { return proof.Label == label })
+		if isListed && (selectsNode || !mayLeaveAClass) {
 			labels.Insert(label)
 		}
 	}

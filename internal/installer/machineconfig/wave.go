@@ -82,7 +82,7 @@ func (f fleet) holdTrials(update memory.Update, sparesSomeNode bool) (trials []t
 // mayVouch is false for a node that was deselected before its soak could begin. It
 // would leave in the middle, and so halt an update that nothing speaks against.
 func (f fleet) mayVouch(update memory.Update, m *installer.Member) bool {
-	mayStop := f.mustStop(update) || update.StopsAgain
+	mayStop := f.mustStop(update) || update.StopsAgain()
 	return m.Wanted || !mayStop
 }
 

@@ -1,6 +1,9 @@
 package budget
 
 import (
+	"cmp"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	katav1 "github.com/katagate/katagate/api/v1"
@@ -71,13 +74,25 @@ func SizeOf(members []*installer.Member) (size Size) {
 
 // Pace is how many of our reboots may be in flight, or nil if the KataConfig does not
 // say. The pool would take a percentage of its members, but ours is of the selected nodes.
+// Of the stages that install together, the slowest sets it.
 func Pace(want *intent.Intent, stages Stages, size Size) *intstr.IntOrString {
-	limit := want.Spec.Rollout.MaxUnavailable
-	switch {
-	case stages.Pace > 0:
-		return new(intstr.FromInt(stages.Pace))
-	case limit == nil:
+	ofRollout := scaleOrZero(want.Spec.Rollout.MaxUnavailable, max(size.Selected, size.InPool))
+	var paces []int
+	for _, ofStage := range stages.paces {
+		paces = append(paces, cmp.Or(ofStage, ofRollout))
+	}
+	if len(paces) == 0 {
+		paces = []int{ofRollout}
+	}
+	if slices.Max(paces) == 0 {
 		return nil
 	}
-	return new(intstr.FromInt(mco.Scale(limit, max(size.Selected, size.InPool))))
+	return new(intstr.FromInt(max(slices.Min(paces), 1)))
+}
+
+func scaleOrZero(limit *intstr.IntOrString, nodes int) int {
+	if limit == nil {
+		return 0
+	}
+	return mco.Scale(limit, nodes)
 }

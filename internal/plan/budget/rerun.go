@@ -31,13 +31,16 @@ func followEdit(stored memory.Stages, config *katav1.KataConfig, want *intent.In
 	if stored.Scope != nil && !equality.Semantic.DeepEqual(stored.Scope, next.Scope) {
 		for stage := range stagesToRerun(stored, members) {
 			approval := cause.ApprovalName("stage", string(config.UID), stage, strconv.FormatInt(config.Generation, 10))
-			next.Reruns[stage] = memory.Rerun{Since: now, Approval: approval}
+			waitsInPlace := func(m *installer.Member) bool { return m.Stage == stage && waitsWithWholePool(m) }
+			inPlace := stored.Reruns[stage].InPlace || slices.ContainsFunc(members, waitsInPlace)
+			next.Reruns[stage] = memory.Rerun{Since: now, Approval: approval, InPlace: inPlace}
 			next.Passed = slices.DeleteFunc(next.Passed, func(name string) bool { return name == stage })
 		}
 	}
 	for stage, rerun := range next.Reruns {
 		if want.Approves(rerun.Approval) || !hasOldApproval(&want.Spec.Rollout, stage) {
-			next.Reruns[stage] = memory.Rerun{Since: rerun.Since}
+			rerun.Approval = ""
+			next.Reruns[stage] = rerun
 		}
 	}
 	return next

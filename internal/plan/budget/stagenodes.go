@@ -8,6 +8,7 @@ import (
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/installer"
+	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/plan/intent"
 )
 
@@ -20,9 +21,10 @@ type stageNodes struct {
 	waiting, moving, unready []*installer.Member
 	// deferred counts the waiting nodes that go with their pool in a later stage.
 	deferred int
-	// lastGrant is the latest start of an install. ungranted is true if some node got Kata without one.
-	lastGrant time.Time
-	ungranted bool
+	// lastGrant is the latest start of an install. inPlace is true if some node got Kata with an existing
+	// pool, and ungranted if another has no grant to tell when it did.
+	lastGrant          time.Time
+	inPlace, ungranted bool
 }
 
 func waitsWithWholePool(m *installer.Member) bool {
@@ -106,13 +108,31 @@ func canStart(m *installer.Member) bool { return m.Request == katav1.ActionInsta
 
 func (n *stageNodes) noteGrant(m *installer.Member) {
 	granted := m.Node.Grant.At
-	n.ungranted = n.ungranted || (granted.IsZero() && m.Phase != katav1.PhaseWaitingToInstall)
+	if granted.IsZero() && m.Phase != katav1.PhaseWaitingToInstall {
+		n.inPlace = n.inPlace || m.State.WholePool != ""
+		n.ungranted = n.ungranted || m.State.WholePool == ""
+	}
 	if granted.After(n.lastGrant) {
 		n.lastGrant = granted
 	}
 }
 
-func (n *stageNodes) allStartedBefore(t time.Time) bool { return !n.ungranted && n.lastGrant.Before(t) }
+func (n *stageNodes) allStartedBefore(rerun memory.Rerun) bool {
+	mayHaveNewNode := n.ungranted || (n.inPlace && rerun.InPlace)
+	return !mayHaveNewNode && n.lastGrant.Before(rerun.Since)
+}
+
+// hasFitNode leaves out a node that may yet be found unable to run Kata.
+func (n *stageNodes) hasFitNode() bool {
+	isProbed := func(m *installer.Member) bool { return m.Node.Report != nil }
+	return n.haveStarted() || slices.ContainsFunc(n.waiting, isProbed)
+}
+
+// needPace is false if the only nodes that are left are cordoned or down.
+func (n *stageNodes) needPace() bool {
+	mayStart := func(m *installer.Member) bool { return m.State.PassedOver == nil }
+	return len(n.moving) > 0 || slices.ContainsFunc(n.waiting, mayStart)
+}
 
 func anyWaits(stages []katav1.Stage, byStage map[string]*stageNodes) bool {
 	return slices.ContainsFunc(stages, func(stage katav1.Stage) bool { return len(byStage[stage.Name].waiting) > 0 })

@@ -19,8 +19,6 @@ import (
 // Stages is how the stages stand. It is empty if there are none.
 type Stages struct {
 	Status []katav1.StageStatus
-	// Pace is the maxUnavailable of the stage that is installing, or zero.
-	Pace int
 	// Memory is for the pool kata-oc, or for the KataConfig while there is none.
 	Memory memory.Stages
 	// WholePoolHolds has what holds the start of each existing pool, by its name.
@@ -31,6 +29,8 @@ type Stages struct {
 	RecheckAt          time.Time
 
 	byName map[string]turn
+	// paces has the maxUnavailable of each stage that is installing, or zero for one that has none of its own.
+	paces []int
 }
 
 // turn is what a stage means for its waiting nodes.
@@ -94,6 +94,9 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 		case outcome.isSkipped:
 			skipped = append(skipped, stage.Name)
 		}
+		if !outcome.hasPassed && !outcome.isSkipped && (nodes.hasFitNode() || slices.Contains(p.stored.Filled, stage.Name)) {
+			s.Memory.Filled = append(s.Memory.Filled, stage.Name)
+		}
 		s.noteOutcome(stage, nodes, outcome)
 	}
 	for pool, stage := range pools.stageOfPool {
@@ -117,7 +120,7 @@ func storedProgress(cluster *facts.Cluster, want *intent.Intent) memory.Stages {
 }
 
 func hasProgress(stages memory.Stages) bool {
-	return stages.Begun != "" || len(stages.Passed) > 0 || len(stages.Reruns) > 0
+	return stages.Begun != "" || len(stages.Filled) > 0 || len(stages.Passed) > 0 || len(stages.Reruns) > 0
 }
 
 // stageOutcome is how one stage stands.
@@ -148,7 +151,7 @@ func (p stagePlanner) judge(stage katav1.Stage, nodes *stageNodes, ahead cause.C
 		return outcome
 	case hasPassed:
 		return stageOutcome{state: katav1.StageDone, hasPassed: true}
-	case nodes.all+nodes.deferred == 0 && hadBegun, laterStageWaits && p.lostItsNewNodes(stage, nodes):
+	case nodes.all+nodes.deferred == 0 && hadBegun, laterStageWaits && p.lostItsNodes(stage, nodes):
 		return stageOutcome{state: katav1.StageInProgress, holdsLater: emptiedStage(stage.Name), hasBegun: true, isEmptied: true}
 	case nodes.all == 0:
 		return stageOutcome{state: katav1.StageDone, isSkipped: true}
@@ -161,10 +164,14 @@ func (p stagePlanner) judge(stage katav1.Stage, nodes *stageNodes, ahead cause.C
 	return p.soak(stage)
 }
 
-// lostItsNewNodes is true for a stage that runs again, and has only the nodes of its earlier runs left.
-func (p stagePlanner) lostItsNewNodes(stage katav1.Stage, nodes *stageNodes) bool {
+// lostItsNodes is true for a stage that was emptied before its turn, or that runs again
+// and has only the nodes of its earlier runs left.
+func (p stagePlanner) lostItsNodes(stage katav1.Stage, nodes *stageNodes) bool {
 	rerun, isRerun := p.stored.Reruns[stage.Name]
-	return isRerun && len(nodes.waiting)+nodes.deferred == 0 && nodes.allStartedBefore(rerun.Since)
+	if isRerun {
+		return len(nodes.waiting)+nodes.deferred == 0 && nodes.allStartedBefore(rerun)
+	}
+	return nodes.all+nodes.deferred == 0 && slices.Contains(p.stored.Filled, stage.Name)
 }
 
 // lackingApproval is the name that a stage waits for, or empty.
@@ -245,11 +252,8 @@ func (s *Stages) noteOutcome(stage katav1.Stage, nodes *stageNodes, outcome stag
 // noteTurn gives a stage that is installing its pace and its rack.
 func (s *Stages) noteTurn(stage katav1.Stage, nodes *stageNodes, t turn) {
 	isInstalling := t.hold == nil && len(nodes.waiting)+len(nodes.moving) > 0
-	if isInstalling {
-		s.Pace = 0
-		if stage.MaxUnavailable != nil {
-			s.Pace = mco.Scale(stage.MaxUnavailable, nodes.all)
-		}
+	if isInstalling && nodes.needPace() {
+		s.paces = append(s.paces, scaleOrZero(stage.MaxUnavailable, nodes.all))
 	}
 	if isInstalling && stage.TopologyKey != "" {
 		t = t.withRack(stage.TopologyKey, nodes)
