@@ -231,3 +231,57 @@ func TestACacheFromBeforeTheTakeoverStartsNoRemoval(t *testing.T) {
 	host.Reconcile()
 	assert.False(t, host.Record().Phase.Leaving())
 }
+
+func TestATakeoverWithNoWorkerLeftPutsNoKataOnTheMasters(t *testing.T) {
+	w, hosts := oldInstall(t, 1)
+	master := w.Join("m0", "master", "worker")
+	w.Run(aWhile)
+	hosts[0].Leave()
+
+	w.Apply("")
+	w.Run(aWhile)
+	assert.Zero(t, master.Reboots)
+	assert.Empty(t, w.Config().Status.ExistingPools)
+}
+
+func TestAPauseHoldsTheLogLevelOfMasterBesideAnEmptyPool(t *testing.T) {
+	w := model.New(t)
+	master := w.Join("m0", "master", "worker", "kata-oc")
+	w.OldOperator("master", nil)
+	w.Put(&mcfgv1.ContainerRuntimeConfig{
+		ObjectMeta: metav1.ObjectMeta{Name: katav1.ContainerRuntimeConfigName},
+		Spec: mcfgv1.ContainerRuntimeConfigSpec{
+			MachineConfigPoolSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"pools.operator.machineconfiguration.openshift.io/master": ""}},
+			ContainerRuntimeConfig:    &mcfgv1.ContainerRuntimeConfiguration{LogLevel: "debug"},
+		},
+	})
+	w.Run(aWhile)
+	w.Apply("logLevel: debug")
+	w.Run(aWhile)
+	worker := w.Workers(1)[0]
+	w.Run(aWhile)
+	require.Equal(t, ready, worker.State())
+	worker.Leave()
+	w.Run(aWhile)
+	require.Equal(t, 1, master.Reboots)
+
+	w.Apply("logLevel: info, " + paused)
+	w.Run(aWhile)
+	assert.Equal(t, 1, master.Reboots)
+}
+
+func TestABlockedDeletionSwitchesNoPoolUnderAnUnusableSpec(t *testing.T) {
+	w, hosts := oldInstall(t, 2)
+	hosts[1].NoKVM = true // it runs only peer pods
+	w.Run(aWhile)
+	w.StartPod("app", "kata", hosts[0])
+	w.Apply(onlyKata + ", enablePeerPods: true")
+	w.Run(aWhile)
+	require.Equal(t, []string{"w0", "w1"}, w.WithRole())
+
+	w.DeleteConfig()
+	w.Run(aWhile)
+	require.NotNil(t, w.Config())
+	assert.Equal(t, byRole, model.Get[*mcfgv1.MachineConfigPool](w, katav1.PoolName).Spec.NodeSelector)
+	assert.Equal(t, []string{"w0", "w1"}, w.WithRole())
+}

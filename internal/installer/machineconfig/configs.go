@@ -113,7 +113,8 @@ func (f fleet) keepOwnConfigs() ownConfigs {
 	inUse := f.poolIsInUse()
 	// The MCO may yet start on a node whose cancellation is not stored.
 	mayStart := inUse || f.anyMember(func(m *installer.Member) bool { return m.Node.HasPoolLabel() })
-	logLevel, settings := f.keepLogLevel(mayStart), f.keepSettings(mayStart)
+	logLevelMayReboot := mayStart || f.logLevelPool() != f.ours
+	logLevel, settings := f.keepLogLevel(logLevelMayReboot), f.keepSettings(mayStart)
 	work := logLevel.work.And(settings.work)
 	work.Changes.WriteExtensions = f.keepExtension(f.ours, inUse)
 

@@ -30,7 +30,7 @@ func (f fleet) takeOver() installer.Work {
 			awaited = append(awaited, m.Node.Name)
 		}
 	}
-	if len(awaited) > 0 || (f.Intent.Problem != nil && !f.Intent.Deleting) {
+	if len(awaited) > 0 || (f.Intent.Problem != nil && !f.Intent.Uninstalls()) {
 		return installer.Work{Transition: awaited, Remains: true}
 	}
 	work, settled := f.settle("PoolSwitch")

@@ -69,5 +69,5 @@ func impliesMaster(s *facts.Snapshot) bool {
 	}
 	hasOneRoleOnly := func(n facts.Node) bool { return !n.IsControlPlane() || !n.Labels.Has(facts.WorkerRole) }
 	isCompact := len(s.Nodes) > 0 && !slices.ContainsFunc(s.Nodes, hasOneRoleOnly)
-	return isCompact && !s.OwnPool.Ours && s.Config.Spec.ExistingPools == nil
+	return isCompact && s.Pools.Get(katav1.PoolName) == nil && s.Config.Spec.ExistingPools == nil
 }
