@@ -111,6 +111,8 @@ type Member struct {
 	Counts bool
 	// Stage names the stage of a node that is selected and not ineligible, if there are stages.
 	Stage string
+	// Admitted is true for a node that awaits its install, and has passed the hardware checks.
+	Admitted bool
 	// Unreadable is true for a selected node whose install could not be proven.
 	Unreadable bool
 }

@@ -161,3 +161,22 @@ func TestARebootApprovesNoMassRemoval(t *testing.T) {
 	assert.Equal(t, []string{"n0", "n1", "n2"}, w.WithRole(), w)
 	assert.Equal(t, massRemoval, degraded(w))
 }
+
+func TestNodesThatNeverHadKataLeaveWithoutAnApproval(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(4, "kata=true")
+	for _, host := range hosts[1:] {
+		host.NoKVM = true // and no adaptor ever comes
+	}
+	w.Apply(onlyKata + ", " + remote + ", rollout: {maxUnavailable: 3, maxFailures: 3}")
+	w.Run(aWhile)
+	require.Equal(t, []int{1, 1, 1, 1}, w.Reboots(), w)
+	require.Empty(t, withClass(w, model.Remote), w)
+
+	for _, host := range hosts[1:] {
+		host.Label("kata=-")
+	}
+	w.Run(aWhile)
+	assert.NotEqual(t, massRemoval, degraded(w))
+	assert.Equal(t, []int{1, 2, 2, 2}, w.Reboots(), w)
+}

@@ -189,3 +189,50 @@ func TestBadStagesStartNothing(t *testing.T) {
 		assert.Equal(t, []int{0}, w.Reboots())
 	})
 }
+
+func TestABorrowedNodeFillsNoStage(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	canary := w.Join("a", "worker", "infra", "canary=true")
+	w.Join("b", "worker", "infra", "tier=second").NoKVM = true
+	other := w.Join("c", "worker")
+	w.Apply("existingPools: [infra], rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}}, " +
+		"{name: second, selector: {matchLabels: {tier: second}}}, {name: rest}]}")
+	w.Run(aWhile)
+	require.Equal(t, ready, canary.State(), w)
+	assert.NotEqual(t, "True/StageEmpty", degraded(w))
+	assert.Equal(t, ready, other.State())
+}
+
+func TestAnUnreadableNodeFillsNoStage(t *testing.T) {
+	w := model.New(t)
+	canary := w.Join("canary", "worker", "canary=true")
+	canary.NoKVM, canary.Unreadable = true, true
+	other := w.Join("other", "worker")
+	w.Apply("rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}}, {name: rest}]}")
+	w.Run(2 * time.Minute)
+	require.Equal(t, []int{0, 0}, w.Reboots(), w)
+
+	canary.Unreadable = false
+	w.Run(aWhile)
+	assert.NotEqual(t, "True/StageEmpty", degraded(w))
+	assert.Equal(t, ready, other.State())
+}
+
+func TestAStageStaysEmptiedWhileNoNodeWaitsBehindIt(t *testing.T) {
+	const stages = ", rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, soak: 1h, approval: Manual}, {name: rest}]}"
+	w := model.New(t)
+	canary := w.Join("canary", "worker", "canary=true", "kata=true")
+	w.Workers(2, "kata=true")
+	w.Apply(onlyKata + stages)
+	w.Run(10 * time.Minute)
+	require.Equal(t, []int{0, 0, 0}, w.Reboots())
+
+	w.Apply(slip + stages)
+	w.Run(time.Minute)
+	canary.Leave()
+	w.Apply(onlyKata + stages)
+	w.Run(aWhile)
+	assert.Equal(t, []int{0, 0}, w.Reboots())
+	assert.Equal(t, "True/StageEmpty", degraded(w))
+}

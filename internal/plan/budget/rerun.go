@@ -31,19 +31,25 @@ func followEdit(stored memory.Stages, config *katav1.KataConfig, want *intent.In
 	if stored.Scope != nil && !equality.Semantic.DeepEqual(stored.Scope, next.Scope) {
 		for stage := range stagesToRerun(stored, members) {
 			approval := cause.ApprovalName("stage", string(config.UID), stage, strconv.FormatInt(config.Generation, 10))
-			waitsInPlace := func(m *installer.Member) bool { return m.Stage == stage && waitsWithWholePool(m) }
-			inPlace := stored.Reruns[stage].InPlace || slices.ContainsFunc(members, waitsInPlace)
-			next.Reruns[stage] = memory.Rerun{Since: now, Approval: approval, InPlace: inPlace}
+			next.Reruns[stage] = memory.Rerun{Since: now, Approval: approval, InPlace: stored.Reruns[stage].InPlace}
 			next.Passed = slices.DeleteFunc(next.Passed, func(name string) bool { return name == stage })
 		}
 	}
 	for stage, rerun := range next.Reruns {
 		if want.Approves(rerun.Approval) || !hasOldApproval(&want.Spec.Rollout, stage) {
 			rerun.Approval = ""
-			next.Reruns[stage] = rerun
 		}
+		rerun.InPlace = rerun.InPlace || hasNewNodeInPlace(stage, members)
+		next.Reruns[stage] = rerun
 	}
 	return next
+}
+
+// hasNewNodeInPlace is true while a node of the stage is to get Kata with an existing pool, and has yet to be proven.
+func hasNewNodeInPlace(stage string, members []*installer.Member) bool {
+	return slices.ContainsFunc(members, func(m *installer.Member) bool {
+		return m.Stage == stage && m.State.WholePool != "" && !m.Phase.Failed() && !m.Node.Memory.WasProven()
+	})
 }
 
 func scopeOf(want *intent.Intent) *memory.Scope {

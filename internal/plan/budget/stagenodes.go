@@ -21,6 +21,8 @@ type stageNodes struct {
 	waiting, moving, unready []*installer.Member
 	// deferred counts the waiting nodes that go with their pool in a later stage.
 	deferred int
+	// isFilled is true if a node of the stage's own is known to be able to run Kata.
+	isFilled bool
 	// lastGrant is the latest start of an install. inPlace is true if some node got Kata with an existing
 	// pool, and ungranted if another has no grant to tell when it did.
 	lastGrant          time.Time
@@ -82,6 +84,7 @@ func nodesByStage(stages []katav1.Stage, members []*installer.Member, pools whol
 		}
 		nodes := byStage[goesIn]
 		nodes.all++
+		nodes.isFilled = nodes.isFilled || (goesIn == m.Stage && (m.Admitted || m.Phase != katav1.PhaseWaitingToInstall))
 		nodes.noteGrant(m)
 		if m.IsReady() {
 			nodes.ready++
@@ -120,12 +123,6 @@ func (n *stageNodes) noteGrant(m *installer.Member) {
 func (n *stageNodes) allStartedBefore(rerun memory.Rerun) bool {
 	mayHaveNewNode := n.ungranted || (n.inPlace && rerun.InPlace)
 	return !mayHaveNewNode && n.lastGrant.Before(rerun.Since)
-}
-
-// hasFitNode leaves out a node that may yet be found unable to run Kata.
-func (n *stageNodes) hasFitNode() bool {
-	isProbed := func(m *installer.Member) bool { return m.Node.Report != nil }
-	return n.haveStarted() || slices.ContainsFunc(n.waiting, isProbed)
 }
 
 // needPace is false if the only nodes that are left are cordoned or down.

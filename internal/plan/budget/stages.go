@@ -94,7 +94,8 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 		case outcome.isSkipped:
 			skipped = append(skipped, stage.Name)
 		}
-		if !outcome.hasPassed && !outcome.isSkipped && (nodes.hasFitNode() || slices.Contains(p.stored.Filled, stage.Name)) {
+		wasFilled := slices.Contains(p.stored.Filled, stage.Name) && nodes.deferred == 0
+		if !outcome.hasPassed && (nodes.isFilled || wasFilled) {
 			s.Memory.Filled = append(s.Memory.Filled, stage.Name)
 		}
 		s.noteOutcome(stage, nodes, outcome)

@@ -58,6 +58,7 @@ func (d Decider) admit(n subject, next step) step {
 		next.unreadable = fitness.Unreadable != nil
 		return next.in(katav1.PhaseWaitingToInstall, cmp.Or(fitness.Unknown, fitness.Unreadable))
 	}
+	next.admitted = true
 	return next.waitTurn(n, katav1.PhaseWaitingToInstall, installer.Queue{Action: katav1.ActionInstall, Pool: n.state.Joins})
 }
 

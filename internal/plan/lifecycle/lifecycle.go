@@ -4,6 +4,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	katav1 "github.com/katagate/katagate/api/v1"
@@ -48,7 +49,8 @@ type Decision struct {
 // KataHasWorked is false for a node whose removal takes no capacity away.
 func (d *Decision) KataHasWorked() bool {
 	// One slip can deselect a node both for the pool and for its only class, whose proof is then forgotten.
-	leavesWithItsClass := d.Phase.Leaving() && d.Memory.InstalledFor != ""
+	wasNeverProven := func(c Class) bool { return c.Name == d.Memory.InstalledFor && c.listed && !c.WasLost() }
+	leavesWithItsClass := d.Phase.Leaving() && d.Memory.InstalledFor != "" && !slices.ContainsFunc(d.Classes, wasNeverProven)
 	return d.Memory.WasProven() || d.Node.HasRole() || leavesWithItsClass
 }
 
@@ -69,6 +71,7 @@ type step struct {
 	// hasKata is true when the node's classes can be proven.
 	hasKata     bool
 	unreadable  bool
+	admitted    bool
 	removal     removal
 	awaitsCount bool
 	// rolledBackFor is the evidence for a rollback.
@@ -185,7 +188,7 @@ func (d Decider) member(n subject, next *step, proofs []installer.ClassProof) in
 	member := installer.Member{
 		Node: n.Node, State: n.state, Wanted: n.wanted, Phase: next.phase, Enrolled: next.inPool, Unreadable: next.unreadable,
 		Verdict: n.followed.Verdict, FollowsMain: n.followed.IsMain(), HasLabel: n.followed.HasLabel,
-		Proofs: proofs, Counts: counts(n, next),
+		Proofs: proofs, Counts: counts(n, next), Admitted: next.admitted,
 	}
 	if next.request {
 		member.Request = next.queue.Action
