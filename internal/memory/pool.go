@@ -83,6 +83,8 @@ type WaveNode struct {
 	Classes []string `json:"classes,omitempty"`
 	// Refuted is true once there has been evidence against the node.
 	Refuted bool `json:"refuted,omitempty"`
+	// WasLeaving is true for a node that was deselected before the update reached it.
+	WasLeaving bool `json:"wasLeaving,omitempty"`
 	// Vouched is true once the node has been proven on the target, even if it is in doubt again.
 	Vouched bool `json:"vouched,omitempty"`
 }

@@ -104,3 +104,16 @@ func TestARemovalBehindANodeThatDriftedAsItJoinedNamesIt(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []string{"-", ready, ready}, w.States())
 }
+
+func TestAPoolThatUpdatesAtWorkersPaceIsNotCalledBlocked(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.SetPace("worker", "2")
+	hosts[0].Cordon(true)
+	w.Run(time.Minute)
+	w.AddConfig(katav1.PoolName)
+	w.RunUntil(func() bool { return hosts[2].Reboots == 2 })
+	for _, item := range w.Config().Status.Attention {
+		assert.NotEqual(t, katav1.ReasonPoolBlocked, item.Reason, item.Message)
+	}
+	assert.NotContains(t, message(w, katav1.ConditionInProgress), "updates no node")
+}

@@ -196,3 +196,16 @@ func TestAFirstWaveThatLeavesOneClassHaltsNothing(t *testing.T) {
 	assert.NotEqual(t, halted, degraded(w))
 	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
 }
+
+func TestANodeThatWasDeselectedBeforeAnUpdateDoesNotHaltIt(t *testing.T) {
+	w, hosts := installed(t, 3, onlyKata)
+	hosts[0].Label("kata=-")
+	w.Run(time.Minute)
+	hosts[0].DrainHangs = true // so that its update outlasts removalDelay, as a real one does
+	w.AddConfig("worker")
+	w.Run(5 * time.Minute)
+	hosts[0].DrainHangs = false
+	w.Run(aWhile)
+	assert.Equal(t, healthy, degraded(w))
+	assert.Equal(t, []int{2, 2}, w.Reboots()[1:])
+}

@@ -203,3 +203,20 @@ func TestAnExcusedNodeHaltsNoUnrelatedConfig(t *testing.T) {
 	assert.NotEqual(t, halted, degraded(w))
 	assert.Equal(t, 2, hosts[3].Reboots)
 }
+
+func TestAFixFlowsPastACordonedNodeAsTheBadChangeDid(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.SetPace("worker", "2")
+	hosts[0].Cordon(true)
+	w.Run(time.Minute)
+	w.AddBadConfig()
+	w.Run(aWhile)
+	require.Equal(t, halted, degraded(w))
+	require.Equal(t, []int{1, 2, 1, 1}, w.Reboots())
+
+	w.RevertBadConfig()
+	w.AddConfig(katav1.PoolName)
+	w.Run(aWhile)
+	assert.Equal(t, []int{1, 3, 2, 2}, w.Reboots())
+	assert.True(t, hosts[1].HasRole())
+}

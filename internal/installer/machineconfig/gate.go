@@ -142,7 +142,7 @@ func (f fleet) following(before memory.Update) memory.Update {
 // goOnRegardless sets the failures aside, and goes on with the pool's target.
 func (f fleet) goOnRegardless(update memory.Update) memory.Update {
 	next := f.following(update)
-	next.Retried = sets.List(sets.New(next.Retried...).Delete(names(update.Failed)...)) // or they would halt the next target too
+	next.Retried = sets.List(sets.New(next.Retried...).Delete(names(update.Failed)...)) // or the excused nodes would halt the next target too
 	if next.Target == update.Target {
 		next.Changed, next.Wave, next.Excused = update.Changed, update.Wave, slices.Concat(update.Excused, names(update.Failed))
 		next.Cleared, next.Untried = update.Cleared, update.Untried

@@ -8,6 +8,7 @@ import (
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/installer"
+	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/memory"
 )
 
@@ -38,13 +39,30 @@ func (f fleet) paceNow(aboutToJoin bool) *intstr.IntOrString {
 	switch {
 	case f.gate.triesOneFirst():
 		// The MCO counts cordoned and dead nodes against the pace.
-		return new(intstr.FromInt(min(1+len(f.ours.load.Blockers), f.ours.Limit(f.ours.load))))
+		return new(intstr.FromInt(min(1+len(f.ours.load.Blockers), f.updateLimit())))
 	case f.gate.update.Own || aboutToJoin || f.anyMember(isArriving):
 		return f.ours.MaxUnavailable
 	case f.hasWorkingPace() && f.anyMember(isAboutToReport): // a lost report must start no update
 		return f.ours.MaxUnavailable
 	}
 	return f.idlePace()
+}
+
+// updateLimit is how many nodes may be unavailable in the update. Other people's updates go at the pool's usual pace.
+func (f fleet) updateLimit() int {
+	if f.gate.update.Own {
+		return f.ours.Limit(f.ours.load)
+	}
+	return max(f.ours.Limit(f.ours.load), mco.Scale(f.idlePace(), f.ours.load.Members))
+}
+
+// atLivePace is kata-oc with the maxUnavailable that the MCO goes by.
+func (f fleet) atLivePace() *pool {
+	ours := *f.ours
+	if live := f.Pools.Get(katav1.PoolName); live != nil {
+		ours.MaxUnavailable = live.MaxUnavailable
+	}
+	return &ours
 }
 
 func (f fleet) hasWorkingPace() bool {

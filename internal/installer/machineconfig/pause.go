@@ -46,7 +46,7 @@ func (f fleet) updateForbidden(left []*installer.Member) cause.Cause {
 	// The open pool would also let the MCO start on a node whose turn came earlier.
 	isGranted := func(m *installer.Member) bool { return m.State.Progress == installer.Granted }
 	isSpared = isSpared && !slices.ContainsFunc(f.ours.members, isGranted)
-	// For a node that is cordoned or down, it would stay open until the next update had begun.
+	// For a node that is cordoned or down, the pool would stay open until the next update had begun.
 	isSpared = isSpared && slices.ContainsFunc(left, isAvailable)
 	if isSpared && f.Intent.WaitsForSchedule() && f.Intent.Problem == nil {
 		return nil

@@ -33,7 +33,7 @@ func (f fleet) reportUpdate() installer.Work {
 	case updateUnapproved:
 		work.Approvals = []katav1.PendingApproval{stop.pending(len(g.left))}
 	}
-	work.Background = cmp.Or(g.stop, f.configs.work.Background, f.ours.stopped(), cause.Cause(gatedUpdate(wave)))
+	work.Background = cmp.Or(g.stop, f.configs.work.Background, f.atLivePace().stopped(), cause.Cause(gatedUpdate(wave)))
 	if len(g.left) > 0 && forbidden != nil {
 		work.Background = forbidden
 	}

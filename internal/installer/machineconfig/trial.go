@@ -142,14 +142,14 @@ func resultOnAnotherConfig(m *installer.Member, classes []string) result {
 }
 
 // classesThatWorked keeps each class that was recorded, for as long as the spec has it.
-// Only a node that has passed its trial may leave a class, or a relabelling would clear a bad change.
+// A class that no longer selects the node is dropped only if the node has passed, or a relabelling would clear a bad change.
 func (f fleet) classesThatWorked(update memory.Update, m *installer.Member, recorded memory.WaveNode) []string {
 	labels := sets.New[string]()
-	mayLeaveAClass := recorded.Vouched && !recorded.Refuted && len(m.Proofs) > 0
+	hasPassed := recorded.Vouched && !recorded.Refuted && len(m.Proofs) > 0
 	for _, label := range recorded.Classes {
 		isListed := slices.ContainsFunc(f.Intent.Classes, func(class intent.Class) bool { return class.Label == label && !class.Leaving })
 		selectsNode := slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool { return proof.Label == label })
-		if isListed && (selectsNode || !mayLeaveAClass) {
+		if isListed && (selectsNode || !hasPassed) {
 			labels.Insert(label)
 		}
 	}

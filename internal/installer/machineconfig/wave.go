@@ -27,7 +27,7 @@ func (f fleet) judgeWave(update memory.Update) memory.Update {
 	update.Wave, update.Failed, update.FirstWave, update.Proven = nil, nil, nil, sets.List(proven)
 	for _, t := range trials {
 		// Removing a node does not clear the change for those that it has yet to reach.
-		isSuspect := sparesSomeNode && (t.Refuted || len(proven) == 0)
+		isSuspect := sparesSomeNode && (t.Refuted || (len(proven) == 0 && !t.WasLeaving))
 		hasYetToRecover := t.result == awaitingProof && hadFailed.Has(t.Name) && t.Refuted
 		switch {
 		case t.result == failed, t.result == withdrawn && isSuspect, hasYetToRecover:
@@ -53,6 +53,7 @@ func (f fleet) holdTrials(update memory.Update, sparesSomeNode bool) (trials []t
 	for _, m := range f.ours.members {
 		node, isRecorded := recorded[m.Node.Name]
 		delete(recorded, m.Node.Name)
+		node.WasLeaving = !m.Wanted && (node.WasLeaving || (!isRecorded && f.wasDeselectedEarlier(m)))
 		var t trial
 		if isRecorded || f.entersWave(update, m) {
 			t = f.judgeTrial(update, m, node)
@@ -77,6 +78,12 @@ func (f fleet) holdTrials(update memory.Update, sparesSomeNode bool) (trials []t
 	}
 	slices.SortFunc(trials, func(a, b trial) int { return cmp.Compare(a.Name, b.Name) })
 	return trials, proven
+}
+
+// wasDeselectedEarlier is false for a deselection that we see only now, as it may be an answer to the update.
+func (f fleet) wasDeselectedEarlier(m *installer.Member) bool {
+	deselectedAt := m.Node.Memory.DeselectedAt
+	return !deselectedAt.IsZero() && deselectedAt.Before(f.Now)
 }
 
 // mayVouch is false for a node that was deselected before its soak could begin. It
