@@ -119,8 +119,8 @@ type Rerun struct {
 	Since time.Time `json:"since"`
 	// Approval is the name of the new approval that it still needs, or empty.
 	Approval string `json:"approval,omitempty"`
-	// InPlace is true if some of the new nodes are in an existing pool, and so will get no grant.
-	InPlace bool `json:"inPlace,omitempty"`
+	// InPlace names new nodes that are in an existing pool, and so get no grant to tell them from the old ones.
+	InPlace []string `json:"inPlace,omitempty"`
 }
 
 // Scope is the parts of a spec that put a node in a stage.

@@ -180,3 +180,27 @@ func TestNodesThatNeverHadKataLeaveWithoutAnApproval(t *testing.T) {
 	assert.NotEqual(t, massRemoval, degraded(w))
 	assert.Equal(t, []int{1, 2, 2, 2}, w.Reboots(), w)
 }
+
+func TestHalfAMendedSlipApprovesNoMassRemoval(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(4, "kata=true", "peer=true")
+	for _, host := range hosts[1:] {
+		host.NoKVM, host.Adaptor = true, true
+	}
+	w.Apply(onlyKata + ", additionalClasses: [{name: kata-remote, nodeSelector: {matchLabels: {peer: 'true'}}}]")
+	w.Run(aWhile)
+	require.Equal(t, []string{ready, ready, ready, ready}, w.States(), w)
+	for _, host := range hosts[1:] {
+		host.Label("kata=-")
+		host.Label("peer=-")
+	}
+	w.Run(aWhile)
+	require.Equal(t, "WaitingToUninstall/MassRemoval", hosts[1].State())
+
+	for _, host := range hosts[1:] {
+		host.Label("peer=true")
+	}
+	w.Run(aWhile)
+	assert.Equal(t, []int{1, 1, 1, 1}, w.Reboots(), w)
+	assert.Equal(t, "WaitingToUninstall/MassRemoval", hosts[1].State())
+}

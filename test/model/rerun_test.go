@@ -102,3 +102,28 @@ func TestANewCanaryInAnExistingPoolEndsStageEmpty(t *testing.T) {
 	assert.NotEqual(t, "True/StageEmpty", degraded(w))
 	assert.Equal(t, ready, other.State())
 }
+
+func TestAReplacementThatLeavesUnprovenLetsNoOldCanaryVouch(t *testing.T) {
+	const spec = "existingPools: [infra], rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, soak: 1h}, {name: rest}]}"
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("a0", "worker", "infra", "rack=a", "canary=true")
+	lost, other := w.Join("b0", "worker", "rack=b", "canary=true"), w.Join("b1", "worker", "rack=b")
+	w.Apply(onRackA + ", " + spec)
+	w.Run(aSoak)
+	lost.Cordon(true)
+	w.Apply(spec)
+	w.Run(time.Minute)
+	lost.Exclude(true)
+	w.Run(aWhile)
+	require.Equal(t, "True/StageEmpty", degraded(w))
+
+	replacement := w.Join("b2", "worker", "infra", "rack=b", "canary=true")
+	replacement.ProbeDown = true
+	w.Run(time.Minute)
+	require.False(t, replacement.HasRole())
+	replacement.Leave()
+	w.Run(aSoak)
+	assert.Zero(t, other.Reboots)
+	assert.Equal(t, "True/StageEmpty", degraded(w))
+}

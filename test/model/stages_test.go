@@ -236,3 +236,23 @@ func TestAStageStaysEmptiedWhileNoNodeWaitsBehindIt(t *testing.T) {
 	assert.Equal(t, []int{0, 0}, w.Reboots())
 	assert.Equal(t, "True/StageEmpty", degraded(w))
 }
+
+func TestAStageStaysEmptiedBesideAnInstalledNode(t *testing.T) {
+	const stages = "rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, soak: 1h, approval: Manual}, {name: rest}]}"
+	w := model.New(t)
+	w.Join("a0", "worker", "rack=a")
+	canary, other := w.Join("b0", "worker", "rack=b", "canary=true"), w.Join("b1", "worker", "rack=b")
+	w.Apply(onRackA)
+	w.Run(aWhile)
+	w.Apply(stages)
+	w.Run(10 * time.Minute)
+	require.Equal(t, []int{1, 0, 0}, w.Reboots(), w)
+
+	w.Apply(onRackA + ", " + stages)
+	w.Run(time.Minute)
+	canary.Leave()
+	w.Apply(stages)
+	w.Run(aWhile)
+	assert.Zero(t, other.Reboots)
+	assert.Equal(t, "True/StageEmpty", degraded(w))
+}

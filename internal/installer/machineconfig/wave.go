@@ -80,7 +80,7 @@ func (f fleet) holdTrials(update memory.Update, sparesSomeNode bool) (trials []t
 	return trials, proven
 }
 
-// wasDeselectedEarlier is false for a deselection that we see only now, as it may be an answer to the update.
+// wasDeselectedEarlier is false for a deselection that is not on record yet, as that may be an answer to the update.
 func (f fleet) wasDeselectedEarlier(m *installer.Member) bool {
 	deselectedAt := m.Node.Memory.DeselectedAt
 	return !deselectedAt.IsZero() && deselectedAt.Before(f.Now)

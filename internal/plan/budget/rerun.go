@@ -39,17 +39,25 @@ func followEdit(stored memory.Stages, config *katav1.KataConfig, want *intent.In
 		if want.Approves(rerun.Approval) || !hasOldApproval(&want.Spec.Rollout, stage) {
 			rerun.Approval = ""
 		}
-		rerun.InPlace = rerun.InPlace || hasNewNodeInPlace(stage, members)
+		rerun.InPlace = withNewNodesInPlace(rerun.InPlace, stage, members)
 		next.Reruns[stage] = rerun
 	}
 	return next
 }
 
-// hasNewNodeInPlace is true while a node of the stage is to get Kata with an existing pool, and has yet to be proven.
-func hasNewNodeInPlace(stage string, members []*installer.Member) bool {
-	return slices.ContainsFunc(members, func(m *installer.Member) bool {
-		return m.Stage == stage && m.State.WholePool != "" && !m.Phase.Failed() && !m.Node.Memory.WasProven()
-	})
+// maxNewInPlace bounds the names of a rerun. It is enough that one of those nodes stays.
+const maxNewInPlace = 20
+
+// withNewNodesInPlace adds the stage's nodes that are to get Kata with an existing pool, and have yet to be proven.
+func withNewNodesInPlace(recorded []string, stage string, members []*installer.Member) []string {
+	names := slices.Clone(recorded)
+	for _, m := range members {
+		isNew := m.Stage == stage && m.State.WholePool != "" && !m.Phase.Failed() && !m.Node.Memory.WasProven()
+		if isNew && len(names) < maxNewInPlace && !slices.Contains(names, m.Node.Name) {
+			names = append(names, m.Node.Name)
+		}
+	}
+	return names
 }
 
 func scopeOf(want *intent.Intent) *memory.Scope {

@@ -23,10 +23,11 @@ type stageNodes struct {
 	deferred int
 	// isFilled is true if a node of the stage's own is known to be able to run Kata.
 	isFilled bool
-	// lastGrant is the latest start of an install. inPlace is true if some node got Kata with an existing
-	// pool, and ungranted if another has no grant to tell when it did.
-	lastGrant          time.Time
-	inPlace, ungranted bool
+	// lastGrant is the latest start of an install. inPlace names the nodes that got Kata with an existing
+	// pool, and ungranted is true if another has no grant to tell when it did.
+	lastGrant time.Time
+	inPlace   []string
+	ungranted bool
 }
 
 func waitsWithWholePool(m *installer.Member) bool {
@@ -111,9 +112,11 @@ func canStart(m *installer.Member) bool { return m.Request == katav1.ActionInsta
 
 func (n *stageNodes) noteGrant(m *installer.Member) {
 	granted := m.Node.Grant.At
-	if granted.IsZero() && m.Phase != katav1.PhaseWaitingToInstall {
-		n.inPlace = n.inPlace || m.State.WholePool != ""
-		n.ungranted = n.ungranted || m.State.WholePool == ""
+	switch hasStarted := m.Phase != katav1.PhaseWaitingToInstall; {
+	case hasStarted && m.State.WholePool != "":
+		n.inPlace = append(n.inPlace, m.Node.Name)
+	case hasStarted && granted.IsZero():
+		n.ungranted = true
 	}
 	if granted.After(n.lastGrant) {
 		n.lastGrant = granted
@@ -121,7 +124,7 @@ func (n *stageNodes) noteGrant(m *installer.Member) {
 }
 
 func (n *stageNodes) allStartedBefore(rerun memory.Rerun) bool {
-	mayHaveNewNode := n.ungranted || (n.inPlace && rerun.InPlace)
+	mayHaveNewNode := n.ungranted || sets.New(rerun.InPlace...).HasAny(n.inPlace...)
 	return !mayHaveNewNode && n.lastGrant.Before(rerun.Since)
 }
 

@@ -87,14 +87,14 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 		if stage.Name == intent.LastStage {
 			break
 		}
+		wasFilled := slices.Contains(p.stored.Filled, stage.Name) && nodes.deferred == 0
 		rerun, isRerun := p.stored.Reruns[stage.Name]
 		switch {
 		case isRerun && !outcome.hasPassed: // even an empty one, as its earlier run has used up its approval
 			s.Memory.Reruns[stage.Name] = rerun
-		case outcome.isSkipped:
+		case outcome.isSkipped && !wasFilled:
 			skipped = append(skipped, stage.Name)
 		}
-		wasFilled := slices.Contains(p.stored.Filled, stage.Name) && nodes.deferred == 0
 		if !outcome.hasPassed && (nodes.isFilled || wasFilled) {
 			s.Memory.Filled = append(s.Memory.Filled, stage.Name)
 		}

@@ -49,7 +49,9 @@ type Decision struct {
 // KataHasWorked is false for a node whose removal takes no capacity away.
 func (d *Decision) KataHasWorked() bool {
 	// One slip can deselect a node both for the pool and for its only class, whose proof is then forgotten.
-	wasNeverProven := func(c Class) bool { return c.Name == d.Memory.InstalledFor && c.listed && !c.WasLost() }
+	wasNeverProven := func(c Class) bool {
+		return c.Name == d.Memory.InstalledFor && c.listed && !d.Memory.Class(c.Label).WasLost
+	}
 	leavesWithItsClass := d.Phase.Leaving() && d.Memory.InstalledFor != "" && !slices.ContainsFunc(d.Classes, wasNeverProven)
 	return d.Memory.WasProven() || d.Node.HasRole() || leavesWithItsClass
 }

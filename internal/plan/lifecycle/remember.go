@@ -68,8 +68,8 @@ func rememberClass(n subject, next *step, c *Class, probed bool) memory.Class {
 		return class
 	}
 	class.Selected = c.Selected && !c.IsMain() && probed
-	class.WasLost = c.WasLost()
-	isOfThisMachine := c.Report() != nil || c.Memory.Unfit != "" // a KataNode may outlive a machine of the same name
+	class.WasLost = c.WasLost() || (c.Memory.WasLost && next.phase.Leaving()) // a node that leaves is not proven again
+	isOfThisMachine := c.Report() != nil || c.Memory.Unfit != ""              // a KataNode may outlive a machine of the same name
 	if c.Selected && c.unfit != nil && isOfThisMachine {
 		class.Unfit = c.unfit.Words().Reason
 	}
