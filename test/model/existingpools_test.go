@@ -8,6 +8,8 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
@@ -107,7 +109,7 @@ func TestANodeWhosePoolIsNoLongerListedGainsNoLabel(t *testing.T) {
 	host.NoFirmware = false
 	w.Run(2 * time.Minute)
 	assert.Empty(t, withClass(w, model.TDX))
-	assert.Contains(t, host.Record().Message, "The node's pool is no longer in existingPools.")
+	assert.Contains(t, host.Record().Message, "The pool infra, which gives the node Kata, is no longer in existingPools.")
 }
 
 func TestTheForecastDoesNotGoByAProbeThatHasLeftTheNode(t *testing.T) {
@@ -175,4 +177,86 @@ func TestThePlanWarnsOfACanaryThatGoesWithItsPool(t *testing.T) {
 	w.Join("b", "worker", "infra")
 	w.Apply("existingPools: [infra]" + canaryAndRest)
 	assert.Contains(t, fmt.Sprint(w.Plan().Warnings), "Nodes of the stage canary are in an existing pool")
+}
+
+func TestADeletedPoolTakesKataFromNoHeirInAPause(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.AddPool("gpu")
+	w.SelectRoles("gpu", "worker", "infra", "gpu")
+	heir := w.Join("g0", "worker", "gpu")
+	w.Apply("existingPools: [infra]")
+	w.Run(aWhile)
+	require.True(t, heir.HasRole(), w)
+	w.StartPod("db", "kata", heir)
+
+	model.Delete[*mcfgv1.MachineConfigPool](w, "infra")
+	w.Apply("existingPools: [gpu], " + paused)
+	w.Run(aWhile)
+	assert.Equal(t, []int{1}, w.Reboots())
+	assert.True(t, heir.Installed)
+
+	model.Delete[*corev1.Pod](w, "db")
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Equal(t, []int{1}, w.Reboots())
+	assert.Equal(t, "True/Paused", inProgress(w))
+	w.Apply("existingPools: [gpu]")
+	w.Run(aWhile)
+	assert.Empty(t, w.Leftovers())
+	assert.False(t, heir.Installed)
+}
+
+func TestANodeThatMovesIntoAPoolWithKataRebootsNoOtherNode(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Put(&mcfgv1.MachineConfig{
+		ObjectMeta: metav1.ObjectMeta{Name: "80-admins-kata", Labels: map[string]string{mcfgv1.MachineConfigRoleLabelKey: "infra"}},
+		Spec:       mcfgv1.MachineConfigSpec{Extensions: []string{"sandboxed-containers"}},
+	})
+	resident := w.Join("i0", "worker", "infra", "kata=true")
+	mover := w.Join("x", "worker")
+	w.Run(aWhile)
+	w.Apply(onlyKata + ", existingPools: [infra]")
+	w.Run(aWhile)
+	require.True(t, resident.HasRole(), w)
+	require.Nil(t, model.Get[*mcfgv1.MachineConfig](w, katav1.ExtensionConfigName+"-infra"))
+	before := resident.Reboots
+
+	mover.DrainHangs = true // a drain takes longer than a probe
+	mover.Label("infra")
+	mover.Label("kata=true")
+	w.Run(3 * time.Minute)
+	mover.DrainHangs = false
+	w.Run(aWhile)
+	assert.Nil(t, model.Get[*mcfgv1.MachineConfig](w, katav1.ExtensionConfigName+"-infra"))
+	assert.Equal(t, []int{before, 1}, w.Reboots())
+}
+
+func TestAPoolThatStaysNamedIsNotToldThatItIsDropped(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	stays := w.Join("i0", "worker", "infra")
+	w.Workers(1)
+	w.Apply("existingPools: [worker, infra]")
+	w.Run(aWhile)
+	require.True(t, stays.HasRole(), w)
+
+	w.Apply("existingPools: [infra]")
+	approveRemoval(t, w)
+	w.Run(2 * time.Minute)
+	assert.Contains(t, stays.Record().Message, "The pool worker, which gives the node Kata, is no longer in existingPools.")
+}
+
+func TestANodeThatCannotRunKataStaysIneligibleThroughARebootInItsPool(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	unfit := w.Workers(2, "infra")[1]
+	unfit.NoKVM = true
+	w.Apply("existingPools: [infra]")
+	w.Run(aWhile)
+	unfit.ProbeDown = true
+	unfit.Reboot()
+	w.Run(aWhile)
+	assert.Equal(t, "Ineligible/NoVirtualization", unfit.State())
 }

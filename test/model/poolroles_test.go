@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"testing"
+	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
@@ -129,4 +130,44 @@ func TestALayeredNodeGetsKataInPlace(t *testing.T) {
 	})
 	applyAsForecast(w, onNet)
 	assert.Equal(t, []string{"n0"}, w.WithRole())
+}
+
+func TestAPoolThatTakesOurRoleDoesNotGetOurPoolsConfig(t *testing.T) {
+	w, hosts := installed(t, 1, onlyKata)
+	w.AddPool("gpu")
+	w.SelectRoles("gpu", "worker", katav1.PoolName, "gpu")
+	mover := w.Join("x", "worker")
+	w.Apply(onlyKata + ", existingPools: [gpu]")
+	w.Run(aWhile)
+	version := model.Get[*mcfgv1.MachineConfig](w, katav1.ExtensionConfigName).ResourceVersion
+
+	mover.DrainHangs = true // a drain takes longer than a probe
+	mover.Label("gpu")
+	mover.Label("kata=true")
+	w.Run(3 * time.Minute)
+	mover.DrainHangs = false
+	w.Run(aWhile)
+	assert.Equal(t, version, model.Get[*mcfgv1.MachineConfig](w, katav1.ExtensionConfigName).ResourceVersion, "the config of kata-oc is rewritten")
+	assert.Equal(t, 1, hosts[0].Reboots)
+	assert.True(t, hosts[0].HasRole())
+}
+
+func TestAPoolKeepsItsRoleWhenItComesToTakeItsName(t *testing.T) {
+	w := withPoolNet(t, "worker", "worker-net")
+	applyAsForecast(w, onNet)
+	w.AddPool("gpu")
+	w.SelectRoles("gpu", "worker", "worker-net", "gpu")
+	heir := w.Join("g0", "worker", "gpu", "kata=true")
+	w.Run(aWhile)
+	require.True(t, heir.HasRole(), w)
+	before := heir.Reboots
+	w.StartPod("db", "kata", heir)
+	w.Apply(onNet + ", " + paused)
+	w.Operate()
+
+	w.SelectRoles("net", "worker", "worker-net", "net")
+	w.Run(aWhile)
+	assert.Equal(t, "worker-net", roleOfNetConfig(w))
+	assert.Equal(t, before, heir.Reboots)
+	assert.True(t, heir.HasRole())
 }

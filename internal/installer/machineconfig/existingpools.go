@@ -68,6 +68,12 @@ func (c cluster) selectsExtension(name string) bool {
 	return config != nil && pool != nil && pool.Takes(config.Role)
 }
 
+// targetsExtension reports whether the pool's target has Kata, from anybody's MachineConfig.
+func (c cluster) targetsExtension(name string) bool {
+	pool := c.Pools.Get(name)
+	return pool != nil && c.hasExtension(pool.Target)
+}
+
 // stillHasExtension reports whether the node has Kata from us through its own pool's provider.
 func (c cluster) stillHasExtension(want *intent.Intent, n *facts.Node, pool, provider string) bool {
 	if !c.claims(want, provider) {
@@ -101,12 +107,26 @@ func (f fleet) planExistingPools() (all installer.Work) {
 			all.Problems = append(all.Problems, f.degradation(f.pools[observed.Name])...)
 		}
 	}
+	return all.And(f.dropConfigsOfDeletedPools())
+}
+
+// dropConfigsOfDeletedPools leaves a config that other pools still take until the
+// KataConfig is deleted, as those pools reboot when it goes.
+func (f fleet) dropConfigsOfDeletedPools() (work installer.Work) {
 	for _, config := range f.Extensions {
-		if f.pools[config.Pool] == nil && f.Intent.SelectionKept == nil {
-			all.Changes.DeleteConfigs = append(all.Changes.DeleteConfigs, config.Name)
+		if f.pools[config.Pool] != nil || f.Intent.SelectionKept != nil {
+			continue
+		}
+		isTaken := len(f.Pools.Taking(config.Role)) > 0
+		switch {
+		case isTaken && !f.Intent.Uninstalls():
+		case isTaken && f.Holds.Reboots != nil:
+			work.Transition, work.Remains = f.Holds.Reboots, true
+		default:
+			work.Changes.DeleteConfigs = append(work.Changes.DeleteConfigs, config.Name)
 		}
 	}
-	return all
+	return work
 }
 
 func (f fleet) wholePoolQueues(action katav1.Action, p *pool, hold cause.Cause) map[installer.Queue]installer.QueueState {

@@ -75,14 +75,17 @@ func (f fleet) extensionConfigName(p *pool) string {
 	if have := f.ExtensionFor(p.Name); have != nil {
 		return have.Name
 	}
-	if rendered := renderedExtensionConfig(&p.Pool, p.Name); rendered != "" {
+	isAnothers := func(name string) bool {
+		return slices.ContainsFunc(f.Extensions, func(c facts.ExtensionConfig) bool { return c.Name == name })
+	}
+	if rendered := renderedExtensionConfig(&p.Pool, p.Name); rendered != "" && !isAnothers(rendered) {
 		return rendered
 	}
 	plain := katav1.PoolName
 	if len(f.Intent.Memory.ImpliedPools) > 0 {
 		plain = mco.Master
 	}
-	taken := f.ForeignExtensionRole != "" || slices.ContainsFunc(f.Extensions, func(c facts.ExtensionConfig) bool { return c.Name == katav1.ExtensionConfigName })
+	taken := f.ForeignExtensionRole != "" || isAnothers(katav1.ExtensionConfigName)
 	if p.Name == plain && !taken {
 		return katav1.ExtensionConfigName
 	}

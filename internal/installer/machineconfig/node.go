@@ -115,7 +115,7 @@ func (c cluster) inspectOutside(want *intent.Intent, n *facts.Node, state instal
 		return state
 	case c.hasExtension(n.Machine.Current):
 		state.Progress = installer.Installed
-	case c.selectsExtension(provider):
+	case c.selectsExtension(provider), inPlace && c.targetsExtension(state.Returns): // another config of ours would reboot the whole pool
 		state.Progress = installer.Installing
 	}
 	state.Joins, state.WholePool = state.Returns, provider

@@ -14,13 +14,17 @@ import (
 func (c *Cluster) RoleFor(name string) string {
 	pool := c.Pools.Get(name)
 	// We keep the selector of kata-oc ourselves.
-	if pool == nil || name == katav1.PoolName || pool.Takes(name) {
+	if pool == nil || name == katav1.PoolName {
 		return name
 	}
 	// Another role, or none, would take the extension from the pools that have it through this one.
 	config := c.ExtensionFor(name)
-	if config != nil && config.Role != mco.Worker && pool.Takes(config.Role) {
+	hasRoleInUse := config != nil && config.Role != mco.Worker && pool.Takes(config.Role)
+	switch {
+	case hasRoleInUse && (!pool.Takes(name) || !c.isNameOfAPool(config.Role)):
 		return config.Role
+	case pool.Takes(name):
+		return name
 	}
 	roles := slices.DeleteFunc(pool.Roles(), c.isNameOfAPool)
 	if len(roles) == 0 {

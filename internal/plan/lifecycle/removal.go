@@ -82,13 +82,20 @@ func (d Decider) delayRemoval(n subject, start time.Time) cause.Cause {
 	case n.state.Inherited:
 		return installer.TakingOver
 	case !d.Intent.Deleting && !cannotBeTimed && !isHeldForLonger && d.Now.Before(start):
-		return removalDelay{start, n.state.Stuck, n.state.Evicted}
+		return removalDelay{start, n.state.Stuck, evictedWith(n)}
 	case forbidden != nil:
 		return forbidden
 	case d.awaitsCount(n):
 		return awaitingCount{}
 	}
 	return nil
+}
+
+func evictedWith(n subject) (pool string) {
+	if n.state.Evicted {
+		return n.state.WholePool
+	}
+	return ""
 }
 
 // holdsUpTakeover is true for a node of the old operator's whose report is overdue. Its own cause says what to fix.

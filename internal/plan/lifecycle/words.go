@@ -37,15 +37,17 @@ func (action queued) Words() cause.Words {
 }
 
 type removalDelay struct {
-	start    time.Time
-	stuck    cause.Cause
-	withPool bool
+	start time.Time
+	stuck cause.Cause
+	// withPool names the existing pool that the node loses Kata with, or is empty.
+	withPool string
 }
 
 func (c removalDelay) Words() cause.Words {
 	text := "The node is no longer selected. Removal starts at " + cause.Stamp(c.start) + " unless it is selected again."
-	if c.withPool {
-		text = "The node's pool is no longer in existingPools. Removal starts at " + cause.Stamp(c.start) + " unless it is listed again."
+	if c.withPool != "" {
+		text = "The pool " + c.withPool + ", which gives the node Kata, is no longer in existingPools. Removal starts at " +
+			cause.Stamp(c.start) + " unless that pool is listed again."
 	}
 	if c.stuck == nil {
 		return cause.Say(katav1.ReasonRemovalDelay, text)
