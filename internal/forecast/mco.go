@@ -103,7 +103,8 @@ func takesExtension(pool *mco.Pool, config facts.ExtensionConfig) bool {
 
 func (w *world) isExtensionSource(pool *mco.Pool, source string) bool {
 	aimedAt, named := strings.CutPrefix(source, katav1.ExtensionConfigName+"-")
-	return source == katav1.ExtensionConfigName || (named && (aimedAt == pool.Name || w.start.Inherits(pool, aimedAt)))
+	exists := slices.ContainsFunc(w.start.Extensions, func(config facts.ExtensionConfig) bool { return config.Name == source })
+	return exists || source == katav1.ExtensionConfigName || (named && (aimedAt == pool.Name || w.start.Inherits(pool, aimedAt)))
 }
 
 func (w *world) hasKata(config string) bool {

@@ -171,3 +171,25 @@ func TestAPoolKeepsItsRoleWhenItComesToTakeItsName(t *testing.T) {
 	assert.Equal(t, before, heir.Reboots)
 	assert.True(t, heir.HasRole())
 }
+
+func TestThePlanOfADeletionNamesTheHeirOfADeletedPool(t *testing.T) {
+	w := withPoolNet(t, "worker", "worker-net")
+	applyAsForecast(w, onNet)
+	w.AddPool("gpu")
+	w.SelectRoles("gpu", "worker", "worker-net", "gpu")
+	heir := w.Join("g0", "worker", "gpu", "kata=true")
+	w.Run(aWhile)
+	require.True(t, heir.HasRole(), w)
+
+	w.Hosts()[1].Leave() // the only node of net
+	model.Delete[*mcfgv1.MachineConfigPool](w, "net")
+	w.Apply(onlyKata + ", existingPools: [gpu]")
+	w.Run(aWhile)
+	require.True(t, heir.Installed, w)
+	before := heir.Reboots
+
+	w.DeleteConfig()
+	assert.NotEmpty(t, w.Plan().Waves, "the plan says that no node reboots")
+	w.RunAsForecast()
+	assert.Equal(t, before+1, heir.Reboots)
+}

@@ -127,3 +127,35 @@ func TestAReplacementThatLeavesUnprovenLetsNoOldCanaryVouch(t *testing.T) {
 	assert.Zero(t, other.Reboots)
 	assert.Equal(t, "True/StageEmpty", degraded(w))
 }
+
+func TestANewCanaryEndsStageEmptyAfterTwentyOthersHaveLeft(t *testing.T) {
+	const spec = "existingPools: [infra], rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, soak: 1h}, {name: rest}]}"
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("a0", "worker", "infra", "rack=a", "canary=true")
+	lost, other := w.Join("b0", "worker", "rack=b", "canary=true"), w.Join("b1", "worker", "rack=b")
+	w.Apply(onRackA + ", " + spec)
+	w.Run(aSoak)
+	lost.Cordon(true)
+	w.Apply(spec)
+	w.Run(time.Minute)
+	lost.Exclude(true)
+	w.Run(aWhile)
+	require.Equal(t, "True/StageEmpty", degraded(w))
+
+	unproven := w.Workers(20, "infra", "rack=b", "canary=true")
+	for _, host := range unproven {
+		host.ProbeDown = true
+	}
+	w.Run(time.Minute)
+	for _, host := range unproven {
+		host.Leave()
+	}
+	w.Run(aWhile)
+
+	replacement := w.Join("b2", "worker", "infra", "rack=b", "canary=true")
+	w.Run(aSoak)
+	require.Equal(t, ready, replacement.State(), w)
+	assert.NotEqual(t, "True/StageEmpty", degraded(w))
+	assert.Equal(t, ready, other.State())
+}

@@ -116,7 +116,7 @@ func (j Judge) Fitness(c *facts.NodeClass) Fitness {
 	switch {
 	case hardware.result == katav1.CheckFail:
 		return Fitness{Unfit: noVirtualization{hardware.check}}
-	case c.Report() == nil && c.Memory.Unfit != "": // after a reboot too, or its existing pool would have it proven
+	case c.Report() == nil && c.Memory.Unfit != "": // also after a reboot, or a node in an existing pool would be verified and fail
 		return Fitness{Unfit: unfitEarlier(c.Memory.Unfit)}
 	}
 	fitness := Fitness{Unknown: j.missingEvidence(c.Node, hardware)}
