@@ -46,7 +46,7 @@ type Update struct {
 	// Since is when that target was first tried.
 	Since time.Time `json:"since,omitzero"`
 	// Changed has the version of each MachineConfig in which the target differs from
-	// the baseline. The version of a removed one is empty.
+	// the baseline, as does a newer target that the wave got. The version of a removed one is empty.
 	Changed map[string]string `json:"changed,omitempty"`
 	// Held is a newer target that still has all of those changes, and so waits for this one.
 	Held string `json:"held,omitempty"`

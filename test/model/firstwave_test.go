@@ -54,6 +54,21 @@ func TestAHaltAlsoBlamesANewerConfigThatANodeOfTheWaveGot(t *testing.T) {
 	assert.Len(t, w.WithRole(), 3, w)
 }
 
+func TestANewerConfigThatTheWaveGotCanBeRevertedBeforeTheWaveHasFailed(t *testing.T) {
+	w, _ := installed(t, 3, approved)
+	w.AddConfig("worker")
+	w.Run(aWhile)
+	w.AddBadConfig()
+	w.Run(time.Minute)
+	w.PausePool(katav1.PoolName, false)
+	w.Assign()
+	w.Run(2 * time.Minute)
+
+	w.RevertBadConfig()
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 3, w)
+}
+
 func TestAClassThatProvesUnfitHoldsNoUpdate(t *testing.T) {
 	w := model.New(t)
 	hosts := w.Workers(2)

@@ -1,6 +1,7 @@
 package machineconfig
 
 import (
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -49,7 +50,7 @@ func (f fleet) decideGate() gate {
 	if update.Target != "" {
 		update = f.followSoak(f.judgeWave(update))
 	}
-	if f.target() != update.Target && f.ours.Target != "" {
+	if f.hasNewTarget(update) {
 		update = f.meetNewTarget(update, g.left)
 	}
 	if f.isHalted(update) && f.Intent.Approves(approvalOf(update)) {
@@ -93,6 +94,14 @@ func (f fleet) isHalted(update memory.Update) bool {
 	return len(update.Failed) > int(f.Intent.Spec.Rollout.MaxFailures)
 }
 
+// hasNewTarget is also true when the pool is back at the update's target, from a newer one that the wave got.
+func (f fleet) hasNewTarget(update memory.Update) bool {
+	if f.target() != update.Target {
+		return f.ours.Target != ""
+	}
+	return update.Held != "" && f.hasSent(update.Held, slices.Concat(update.Wave, update.Failed)) && f.revises(update)
+}
+
 // meetNewTarget decides whether the pool's newer config becomes the update in hand.
 // One that keeps a change which is in doubt would carry it to further nodes.
 func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) memory.Update {
@@ -109,19 +118,35 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 	case f.revises(update) || !f.sparesSomeNode(update):
 		return f.judgeWave(next)
 	case isInDoubt && !f.hasFailedOnNewerTarget(update):
-		update.Held = f.target()
+		update.Held, update.Changed = f.target(), f.suspects(update)
 		return update
 	}
 	next.Failed = update.Failed // the changes that they failed on are still there
 	return f.judgeWave(next)
 }
 
+// suspects adds the newer target's changes once a node of the wave has been sent them. The
+// admin may revert one of those before that node has failed.
+func (f fleet) suspects(update memory.Update) map[string]string {
+	if !f.hasSent(f.target(), update.Wave) {
+		return update.Changed
+	}
+	suspects := f.changesFromBaseline()
+	maps.Copy(suspects, update.Changed) // an edit since then may be the fix
+	return suspects
+}
+
+// hasSent reports whether the MCO has sent a config to one of the nodes.
+func (f fleet) hasSent(config string, nodes []memory.WaveNode) bool {
+	return slices.ContainsFunc(f.ours.members, func(m *installer.Member) bool {
+		return f.desiredBy(m) == config && slices.Contains(names(nodes), m.Node.Name)
+	})
+}
+
 // hasFailedOnNewerTarget is for an MCO that was quicker than our pause. The failure may be due to any of
 // the newer target's changes. The rest of the wave is judged first, as it may be on the older target.
 func (f fleet) hasFailedOnNewerTarget(update memory.Update) bool {
-	return len(update.Wave) == 0 && slices.ContainsFunc(f.ours.members, func(m *installer.Member) bool {
-		return f.desiredBy(m) == f.target() && slices.Contains(names(update.Failed), m.Node.Name)
-	})
+	return len(update.Wave) == 0 && f.hasSent(f.target(), update.Failed)
 }
 
 // following is the start of an update to the pool's target.
