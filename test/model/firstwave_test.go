@@ -38,7 +38,9 @@ func TestAFirstWaveThatIsDeselectedWhileInDoubtLetsNoOtherStart(t *testing.T) {
 	})
 }
 
-func TestAHaltAlsoBlamesANewerConfigThatANodeOfTheWaveGot(t *testing.T) {
+// withNewerBadConfigSent lets the MCO send a node a bad config that the gate held behind an earlier update.
+func withNewerBadConfigSent(t *testing.T) *model.World {
+	t.Helper()
 	w, _ := installed(t, 3, approved)
 	w.AddConfig("worker")
 	w.Run(aWhile)
@@ -46,6 +48,11 @@ func TestAHaltAlsoBlamesANewerConfigThatANodeOfTheWaveGot(t *testing.T) {
 	w.Run(time.Minute)
 	w.PausePool(katav1.PoolName, false)
 	w.Assign()
+	return w
+}
+
+func TestAHaltAlsoBlamesANewerConfigThatANodeOfTheWaveGot(t *testing.T) {
+	w := withNewerBadConfigSent(t)
 	w.Run(aWhile)
 	assert.Contains(t, message(w, katav1.ConditionDegraded), model.BadConfigName)
 
@@ -55,13 +62,7 @@ func TestAHaltAlsoBlamesANewerConfigThatANodeOfTheWaveGot(t *testing.T) {
 }
 
 func TestANewerConfigThatTheWaveGotCanBeRevertedBeforeTheWaveHasFailed(t *testing.T) {
-	w, _ := installed(t, 3, approved)
-	w.AddConfig("worker")
-	w.Run(aWhile)
-	w.AddBadConfig()
-	w.Run(time.Minute)
-	w.PausePool(katav1.PoolName, false)
-	w.Assign()
+	w := withNewerBadConfigSent(t)
 	w.Run(2 * time.Minute)
 
 	w.RevertBadConfig()

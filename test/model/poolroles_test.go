@@ -152,7 +152,9 @@ func TestAPoolThatTakesOurRoleDoesNotGetOurPoolsConfig(t *testing.T) {
 	assert.True(t, hosts[0].HasRole())
 }
 
-func TestAPoolKeepsItsRoleWhenItComesToTakeItsName(t *testing.T) {
+// withHeirOfNet returns a node of the pool gpu, which has Kata through the role of the pool net.
+func withHeirOfNet(t *testing.T) (*model.World, *model.Host) {
+	t.Helper()
 	w := withPoolNet(t, "worker", "worker-net")
 	applyAsForecast(w, onNet)
 	w.AddPool("gpu")
@@ -160,6 +162,11 @@ func TestAPoolKeepsItsRoleWhenItComesToTakeItsName(t *testing.T) {
 	heir := w.Join("g0", "worker", "gpu", "kata=true")
 	w.Run(aWhile)
 	require.True(t, heir.HasRole(), w)
+	return w, heir
+}
+
+func TestAPoolKeepsItsRoleWhenItComesToTakeItsName(t *testing.T) {
+	w, heir := withHeirOfNet(t)
 	before := heir.Reboots
 	w.StartPod("db", "kata", heir)
 	w.Apply(onNet + ", " + paused)
@@ -173,13 +180,7 @@ func TestAPoolKeepsItsRoleWhenItComesToTakeItsName(t *testing.T) {
 }
 
 func TestThePlanOfADeletionNamesTheHeirOfADeletedPool(t *testing.T) {
-	w := withPoolNet(t, "worker", "worker-net")
-	applyAsForecast(w, onNet)
-	w.AddPool("gpu")
-	w.SelectRoles("gpu", "worker", "worker-net", "gpu")
-	heir := w.Join("g0", "worker", "gpu", "kata=true")
-	w.Run(aWhile)
-	require.True(t, heir.HasRole(), w)
+	w, heir := withHeirOfNet(t)
 
 	w.Hosts()[1].Leave() // the only node of net
 	model.Delete[*mcfgv1.MachineConfigPool](w, "net")

@@ -61,41 +61,38 @@ func TestAStageThatIsEmptyForAMomentKeepsItsNewApprovalPending(t *testing.T) {
 	assert.Equal(t, "WaitingToInstall/WaitingForApproval", second.State())
 }
 
-func TestAnOldCanaryInAnExistingPoolVouchesForNoNewRack(t *testing.T) {
+// withNewCanaryLost widens an install whose canary is in an existing pool, and excludes
+// the new rack's canary before it starts. It returns that rack's other node.
+func withNewCanaryLost(t *testing.T) (*model.World, *model.Host) {
+	t.Helper()
 	const spec = "existingPools: [infra], " +
 		"rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, soak: 1h}, {name: rest}]}"
-	w := model.New(t)
-	w.AddPool("infra")
-	w.Join("a0", "worker", "infra", "rack=a", "canary=true")
-	newCanary, other := w.Join("b0", "worker", "rack=b", "canary=true"), w.Join("b1", "worker", "rack=b")
-	w.Apply(onRackA + ", " + spec)
-	w.Run(aSoak)
-	require.Equal(t, []string{"a0"}, w.WithRole())
-
-	newCanary.Cordon(true)
-	w.Apply(spec)
-	w.Run(time.Minute)
-	newCanary.Exclude(true)
-	w.Run(aSoak)
-	assert.Zero(t, other.Reboots)
-	assert.Equal(t, "True/StageEmpty", degraded(w))
-}
-
-func TestANewCanaryInAnExistingPoolEndsStageEmpty(t *testing.T) {
-	const spec = "existingPools: [infra], rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, soak: 1h}, {name: rest}]}"
 	w := model.New(t)
 	w.AddPool("infra")
 	w.Join("a0", "worker", "infra", "rack=a", "canary=true")
 	lost, other := w.Join("b0", "worker", "rack=b", "canary=true"), w.Join("b1", "worker", "rack=b")
 	w.Apply(onRackA + ", " + spec)
 	w.Run(aSoak)
+	require.Equal(t, []string{"a0"}, w.WithRole())
+
 	lost.Cordon(true)
 	w.Apply(spec)
 	w.Run(time.Minute)
 	lost.Exclude(true)
 	w.Run(aWhile)
 	require.Equal(t, "True/StageEmpty", degraded(w))
+	return w, other
+}
 
+func TestAnOldCanaryInAnExistingPoolVouchesForNoNewRack(t *testing.T) {
+	w, other := withNewCanaryLost(t)
+	w.Run(aSoak)
+	assert.Zero(t, other.Reboots)
+	assert.Equal(t, "True/StageEmpty", degraded(w))
+}
+
+func TestANewCanaryInAnExistingPoolEndsStageEmpty(t *testing.T) {
+	w, other := withNewCanaryLost(t)
 	replacement := w.Join("b2", "worker", "infra", "rack=b", "canary=true")
 	w.Run(aSoak)
 	require.Equal(t, ready, replacement.State(), w)
@@ -104,20 +101,7 @@ func TestANewCanaryInAnExistingPoolEndsStageEmpty(t *testing.T) {
 }
 
 func TestAReplacementThatLeavesUnprovenLetsNoOldCanaryVouch(t *testing.T) {
-	const spec = "existingPools: [infra], rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, soak: 1h}, {name: rest}]}"
-	w := model.New(t)
-	w.AddPool("infra")
-	w.Join("a0", "worker", "infra", "rack=a", "canary=true")
-	lost, other := w.Join("b0", "worker", "rack=b", "canary=true"), w.Join("b1", "worker", "rack=b")
-	w.Apply(onRackA + ", " + spec)
-	w.Run(aSoak)
-	lost.Cordon(true)
-	w.Apply(spec)
-	w.Run(time.Minute)
-	lost.Exclude(true)
-	w.Run(aWhile)
-	require.Equal(t, "True/StageEmpty", degraded(w))
-
+	w, other := withNewCanaryLost(t)
 	replacement := w.Join("b2", "worker", "infra", "rack=b", "canary=true")
 	replacement.ProbeDown = true
 	w.Run(time.Minute)
@@ -129,20 +113,7 @@ func TestAReplacementThatLeavesUnprovenLetsNoOldCanaryVouch(t *testing.T) {
 }
 
 func TestANewCanaryEndsStageEmptyAfterTwentyOthersHaveLeft(t *testing.T) {
-	const spec = "existingPools: [infra], rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, soak: 1h}, {name: rest}]}"
-	w := model.New(t)
-	w.AddPool("infra")
-	w.Join("a0", "worker", "infra", "rack=a", "canary=true")
-	lost, other := w.Join("b0", "worker", "rack=b", "canary=true"), w.Join("b1", "worker", "rack=b")
-	w.Apply(onRackA + ", " + spec)
-	w.Run(aSoak)
-	lost.Cordon(true)
-	w.Apply(spec)
-	w.Run(time.Minute)
-	lost.Exclude(true)
-	w.Run(aWhile)
-	require.Equal(t, "True/StageEmpty", degraded(w))
-
+	w, other := withNewCanaryLost(t)
 	unproven := w.Workers(20, "infra", "rack=b", "canary=true")
 	for _, host := range unproven {
 		host.ProbeDown = true
