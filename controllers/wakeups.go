@@ -54,51 +54,26 @@ func WakeUpsFor(change observe.Change, nodes int) WakeUps {
 	if change.IsNoise() {
 		return WakeUps{}
 	}
-	gather := func(perNode time.Duration) time.Duration { return max(minCoalesce, time.Duration(nodes)*perNode) }
-	w := WakeUps{AllNodes: !change.PerNode, Passes: map[Request]time.Duration{StatusPass: gather(lookPerNode), CachedPass: gather(lookPerNode)}}
+	w := WakeUps{AllNodes: !change.PerNode}
 	if change.Node != "" {
 		w.Nodes = []string{change.Node}
 	}
+	unhurried := gatherTime(nodes, lookPerNode)
+	w.Passes = map[Request]time.Duration{StatusPass: unhurried, CachedPass: unhurried}
 	if !change.PerNode || hasOutcome(change.Before) || hasOutcome(change.After) {
-		w.Passes[StatusPass] = gather(outcomePerNode)
+		w.Passes[StatusPass] = gatherTime(nodes, outcomePerNode)
 	}
-	comesOrGoes := change.Before == nil || change.After == nil
 
 	switch object := cmp.Or(change.After, change.Before).(type) {
 	case *corev1.Node:
-		w.Priority = nodePriority(object, comesOrGoes)
-		if object.Labels[katav1.DistributionLabel] != "" && (comesOrGoes || change.Before.GetLabels()[katav1.DistributionLabel] == "") {
-			w.Passes[OperandsPass] = minCoalesce
-		}
-		if losesAdditionalClass(change) { // the label may have held its RuntimeClass
-			w.Passes[OperandsPass] = gather(lookPerNode)
-		}
-		switch before, _ := change.Before.(*corev1.Node); {
-		case comesOrGoes:
-		case startsUpdate(before, object):
-			w.Passes[CachedPass] = 0
-		case isTamperedWith(before, object):
-			w.Passes[CachedPass] = minCoalesce
-		}
+		w.forNode(change, object, unhurried)
 	case *katav1.KataNode:
-		w.Priority = recordPriority(object)
-		if comesOrGoes {
-			w.Passes[OperandsPass] = gather(lookPerNode)
-		} else if reflect.DeepEqual(change.Before.(*katav1.KataNode).Status.Probe, object.Status.Probe) {
-			delete(w.Passes, CachedPass) // the rollout reads only the report
-		}
+		w.forKataNode(change, object, unhurried)
 	case *katav1.KataConfig:
-		before, after, isOnlyStatus := change.OfStatus()
-		if isOnlyStatus { // nodes read little of it, and the rollout none
-			delete(w.Passes, CachedPass)
-			w.Passes[StatusPass] = gather(lookPerNode)
-			w.Nodes, w.AllNodes = concernedByHolds(before.Holds, after.Holds)
-			break
-		}
-		w.Passes[CachedPass], w.Passes[OperandsPass] = 0, 0
+		w.forKataConfig(change, unhurried)
 	case *corev1.Pod:
 		if change.After == nil && object.Spec.RuntimeClassName != nil { // it may have held a class
-			w.Passes[OperandsPass] = gather(lookPerNode)
+			w.Passes[OperandsPass] = unhurried
 		}
 	default:
 		if !change.PerNode {
@@ -106,6 +81,52 @@ func WakeUpsFor(change observe.Change, nodes int) WakeUps {
 		}
 	}
 	return w
+}
+
+func gatherTime(nodes int, perNode time.Duration) time.Duration {
+	return max(minCoalesce, time.Duration(nodes)*perNode)
+}
+
+func comesOrGoes(change observe.Change) bool { return change.Before == nil || change.After == nil }
+
+func (w *WakeUps) forNode(change observe.Change, node *corev1.Node, unhurried time.Duration) {
+	w.Priority = nodePriority(node, comesOrGoes(change))
+	if node.Labels[katav1.DistributionLabel] != "" && (comesOrGoes(change) || change.Before.GetLabels()[katav1.DistributionLabel] == "") {
+		w.Passes[OperandsPass] = minCoalesce
+	}
+	if losesAdditionalClass(change) { // the label may have held its RuntimeClass
+		w.Passes[OperandsPass] = unhurried
+	}
+	before, _ := change.Before.(*corev1.Node)
+	switch {
+	case comesOrGoes(change):
+	case startsUpdate(before, node):
+		w.Passes[CachedPass] = 0
+	case isTamperedWith(before, node):
+		w.Passes[CachedPass] = minCoalesce
+	}
+}
+
+func (w *WakeUps) forKataNode(change observe.Change, kataNode *katav1.KataNode, unhurried time.Duration) {
+	w.Priority = recordPriority(kataNode)
+	switch {
+	case comesOrGoes(change):
+		w.Passes[OperandsPass] = unhurried
+	case reflect.DeepEqual(change.Before.(*katav1.KataNode).Status.Probe, kataNode.Status.Probe):
+		delete(w.Passes, CachedPass) // the rollout reads only the report
+	}
+}
+
+func (w *WakeUps) forKataConfig(change observe.Change, unhurried time.Duration) {
+	before, after, isOnlyStatus := change.OfStatus()
+	if !isOnlyStatus {
+		w.Passes[CachedPass], w.Passes[OperandsPass] = 0, 0
+		return
+	}
+	// Nodes read little of the status, and the rollout none.
+	delete(w.Passes, CachedPass)
+	w.Passes[StatusPass] = unhurried
+	w.Nodes, w.AllNodes = concernedByHolds(before.Holds, after.Holds)
 }
 
 // concernedByHolds finds the nodes whose words may change with the status's holds.

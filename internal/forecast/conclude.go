@@ -10,8 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	katav1 "github.com/katagate/katagate/api/v1"
-	"github.com/katagate/katagate/internal/mco"
-	"github.com/katagate/katagate/internal/plan/facts"
 	"github.com/katagate/katagate/internal/plan/status"
 	"github.com/katagate/katagate/internal/text"
 )
@@ -58,7 +56,7 @@ func (w *world) conclude() *Forecast {
 	w.noteGivenConfigs()
 	w.noteDrains(reboots)
 	w.noteRemovalDelay()
-	w.noteAssumptions()
+	f.Assumptions = append(f.Assumptions, w.assumptions()...)
 	return f
 }
 
@@ -99,52 +97,7 @@ func (w *world) noteRemovalDelay() {
 	}
 }
 
-func (w *world) noteAssumptions() {
-	f := &w.out
-	assume := func(nodes sets.Set[string], format string) {
-		if len(nodes) > 0 {
-			f.Assumptions = append(f.Assumptions, fmt.Sprintf(format, text.List(sets.List(nodes), 3)))
-		}
-	}
-	assume(w.assumedFit, "Whether there is virtualization on %s. The probe looks first, and a node without it is skipped with no reboot. "+
-		"To find out, apply with spec.rollout.paused: true and plan again.")
-	assume(w.assumedProven, "Whether the runtime works on %s. A node has the role only if its probe passes.")
-	assume(w.assumedClasses, "Which nodes have the hardware and the files for %s. Only a node's own Kata configuration tells, and a node that lacks them gets no label.")
-	if f.Settings != nil && len(f.Settings.Files) > 0 && !slices.ContainsFunc(w.start.Nodes, func(n facts.Node) bool { return n.Report != nil && n.Report.Kata.ConfigFile != "" }) {
-		f.Assumptions = append(f.Assumptions, "Where the nodes will keep Kata's configuration. If not in the usual place, the settings move, and "+
-			"the first node reboots once more before it gets the role.")
-	}
-	assume(w.assumedUpdated, "When the MCO finishes its other update of %s. Those reboots are not listed.")
-	stalled := sets.New[string]()
-	for _, n := range w.start.Nodes {
-		if n.Machine.Updating() && w.startStatus.Record(&n).Reason == katav1.ReasonStalled {
-			stalled.Insert(n.Name)
-		}
-	}
-	assume(stalled, "Whether the update of %s ever ends. It is stalled now; see: oc kata status")
-
-	if w.start.Pools.Get(katav1.PoolName) != nil && w.Pools.Get(katav1.PoolName) == nil && w.last.Intent.Accepts(katav1.HazardTunedWorkers) {
-		f.Assumptions = append(f.Assumptions, "Whether the Node Tuning Operator gives worker its tuning back once kata-oc is gone. Every worker would then reboot.")
-	}
-
-	all := slices.Concat(f.Waves...)
-	if slices.ContainsFunc(all, func(r Reboot) bool { return r.Purpose == Install }) {
-		halt := "The first failure halts the installs."
-		if limit := w.Config.Spec.Rollout.MaxFailures; limit > 0 {
-			halt = fmt.Sprintf("Installs halt once the failed nodes are more than %d.", limit)
-		}
-		f.Assumptions = append(f.Assumptions, "Whether each node drains, installs the extension and is then proven. "+halt)
-	} else if len(all) > 0 {
-		f.Assumptions = append(f.Assumptions, "Whether each node drains and comes back.")
-	}
-	if slices.ContainsFunc(all, func(r Reboot) bool {
-		return r.Purpose == Reconfigure || r.Purpose == Update || r.Purpose == Untune || (r.Pool != katav1.PoolName && (r.Pool != mco.Worker || r.Purpose == Install))
-	}) {
-		f.Assumptions = append(f.Assumptions, "The order in which the MCO takes the nodes of a pool that changes as a whole.")
-	}
-}
-
-// Duplicate is the forecast for a KataConfig that would not be in force.
+// Duplicate is the forecast for a KataConfig that would not be the active one.
 func Duplicate(config *katav1.KataConfig, now time.Time) *Forecast {
 	return &Forecast{Waves: [][]Reboot{}, Nodes: []Outcome{}, Conditions: status.OfDuplicate(config, now).Conditions}
 }

@@ -26,44 +26,9 @@ func (w *world) render() (changed bool) {
 }
 
 func (w *world) renderPool(pool *mco.Pool) bool {
-	levelSource, earlierSources := mcobjects.GeneratedLogLevel(pool.Name), pool.Sources
-	have := w.Rendered[pool.Target]
-	want := have
-	var sources []string
-	retuned := false
-	for _, source := range pool.Sources {
-		switch {
-		case w.isExtensionSource(pool, source):
-			want.Extensions = nil
-		case source == katav1.SettingsConfigName:
-			want.Settings = nil
-		case source == w.droppedTuning:
-			retuned = true
-		case strings.HasPrefix(source, mcobjects.GeneratedLogLevel(pool.Name)):
-			want.LogLevel, levelSource = "", source
-		default:
-			sources = append(sources, source)
-		}
-	}
-	for _, config := range w.Extensions {
-		if !takesExtension(pool, config) {
-			continue
-		}
-		sources, want.Extensions = append(sources, config.Name), have.Extensions
-		if !slices.Contains(have.Extensions, config.Extension) {
-			want.Extensions = []string{config.Extension}
-		}
-	}
-	if pool.Name == katav1.PoolName && !slices.Contains(sources, kubeletSource) &&
-		slices.ContainsFunc(w.KubeletConfigs, func(k facts.KubeletConfig) bool { return k.ForOwnPool }) {
-		sources = append(sources, kubeletSource)
-	}
-	if w.LogLevel != nil && w.LogLevel.Pool == pool.Name {
-		sources, want.LogLevel = append(sources, levelSource), w.LogLevel.Level
-	}
-	if w.Settings != nil && pool.Name == katav1.PoolName {
-		sources, want.Settings = append(sources, katav1.SettingsConfigName), w.Settings.Digests()
-	}
+	earlierSources, have := pool.Sources, w.Rendered[pool.Target]
+	retuned := w.droppedTuning != "" && slices.Contains(pool.Sources, w.droppedTuning)
+	sources, want := w.withOurConfigs(pool, w.withoutOurConfigs(pool))
 	pool.Sources = sources
 	before := w.planned[pool.Target]
 	after := plannedConfig{untuned: retuned || before.untuned, hasGiven: len(w.givenParts(pool)) > 0}
@@ -82,6 +47,57 @@ func (w *world) renderPool(pool *mco.Pool) bool {
 	}
 	w.OwnPool.SparesReboot = w.isSpared(pool, w.OwnPool.Baseline.Config, pool.Target)
 	return true
+}
+
+// othersConfigs is what a pool renders apart from what we give it.
+type othersConfigs struct {
+	sources  []string
+	rendered facts.RenderedConfig
+	// levelSource is the name that the MCO has given, or would give, our log level's config.
+	levelSource string
+}
+
+func (w *world) withoutOurConfigs(pool *mco.Pool) othersConfigs {
+	others := othersConfigs{rendered: w.Rendered[pool.Target], levelSource: mcobjects.GeneratedLogLevel(pool.Name)}
+	for _, source := range pool.Sources {
+		switch {
+		case w.isExtensionSource(pool, source):
+			others.rendered.Extensions = nil
+		case source == katav1.SettingsConfigName:
+			others.rendered.Settings = nil
+		case source == w.droppedTuning:
+		case strings.HasPrefix(source, mcobjects.GeneratedLogLevel(pool.Name)):
+			others.rendered.LogLevel, others.levelSource = "", source
+		default:
+			others.sources = append(others.sources, source)
+		}
+	}
+	return others
+}
+
+func (w *world) withOurConfigs(pool *mco.Pool, others othersConfigs) (sources []string, want facts.RenderedConfig) {
+	sources, want = others.sources, others.rendered
+	extensions := w.Rendered[pool.Target].Extensions
+	for _, config := range w.Extensions {
+		if !takesExtension(pool, config) {
+			continue
+		}
+		sources, want.Extensions = append(sources, config.Name), extensions
+		if !slices.Contains(extensions, config.Extension) {
+			want.Extensions = []string{config.Extension}
+		}
+	}
+	isForOwnPool := func(config facts.KubeletConfig) bool { return config.ForOwnPool }
+	if pool.Name == katav1.PoolName && !slices.Contains(sources, kubeletSource) && slices.ContainsFunc(w.KubeletConfigs, isForOwnPool) {
+		sources = append(sources, kubeletSource)
+	}
+	if w.LogLevel != nil && w.LogLevel.Pool == pool.Name {
+		sources, want.LogLevel = append(sources, others.levelSource), w.LogLevel.Level
+	}
+	if w.Settings != nil && pool.Name == katav1.PoolName {
+		sources, want.Settings = append(sources, katav1.SettingsConfigName), w.Settings.Digests()
+	}
+	return sources, want
 }
 
 // plannedConfig is how a rendered config differs from the cluster's in what is not ours.

@@ -16,26 +16,32 @@ var allPass = probe.AllPassing()
 func (w *world) report() (changed bool) {
 	for i := range w.Nodes {
 		n, before := &w.Nodes[i], &w.start.Nodes[i]
-		if w.status.Nodes[n.Name] == nil || !n.Ready() || !n.HasProbeLabel() {
-			continue
+		isProbed := w.status.Nodes[n.Name] != nil && n.Ready() && n.HasProbeLabel()
+		if isProbed && !w.hasStandingFault(n, before) {
+			changed = w.reportOn(n, before) || changed
 		}
-		sameBoot, record := n.BootID == before.BootID, w.startStatus.Record(before)
-		if sameBoot && (record.Phase.Failed() || record.Reason == katav1.ReasonProbeUnavailable || failsBootTest(before)) {
-			continue
-		}
-		if n.ProbePod == nil || !n.ProbePod.Ready {
-			n.ProbePod, changed = &facts.ProbePod{Ready: true}, true
-		}
-		// A probe that returns to a node replaces the report that it left there.
-		silent := n.Report == nil || n.Report.BootID != n.BootID || (n.Report == before.Report && !before.HasProbeLabel())
-		// The guest image is built after the boot, so early failures say nothing.
-		early := n.Report == before.Report && record.Phase == katav1.PhaseVerifying
-		if silent || early {
-			w.reportOnMain(n, before, early)
-		}
-		changed = w.reportOnClasses(n, before) || silent || early || changed
 	}
 	return changed
+}
+
+func (w *world) hasStandingFault(n, before *facts.Node) bool {
+	record := w.startStatus.Record(before)
+	return n.BootID == before.BootID && (record.Phase.Failed() || record.Reason == katav1.ReasonProbeUnavailable || failsBootTest(before))
+}
+
+func (w *world) reportOn(n, before *facts.Node) (changed bool) {
+	if n.ProbePod == nil || !n.ProbePod.Ready {
+		n.ProbePod, changed = &facts.ProbePod{Ready: true}, true
+	}
+	// A probe that returns to a node replaces the report that it left there.
+	silent := n.Report == nil || n.Report.BootID != n.BootID || (n.Report == before.Report && !before.HasProbeLabel())
+	// The guest image is built after the boot, so early failures say nothing.
+	early := n.Report == before.Report && w.startStatus.Record(before).Phase == katav1.PhaseVerifying
+	if silent || early {
+		w.reportOnMain(n, before, early)
+		changed = true
+	}
+	return w.reportOnClasses(n, before) || changed
 }
 
 // failsBootTest is true while a test pod of the node shows an error, though verifyTimeout may not have passed.

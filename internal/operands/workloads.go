@@ -90,27 +90,12 @@ func (s Options) workloads(want Workloads, live []managed.Object) []workload {
 }
 
 // runtimeClasses has one for each class's pods, and one for its boot tests.
-func runtimeClasses(want Workloads, live []managed.Object) (all []workload) {
-	add := func(class intent.Class, label string) {
-		if class.Owner == "" && !slices.Contains(want.InUse, class.Name) {
-			w := runtimeClass(class.Name, label, class.AdditionalClass)
-			w.wanted, w.outlives = !class.Leaving, true
-			all = append(all, w)
-		}
-		if ptr.Deref(class.BootSandbox, want.Spec.Probe.BootsSandbox()) && (!class.Leaving || slices.Contains(want.InUse, class.Name)) {
-			all = append(all, bootTestClass(BootTestClassName(class.Name), class.Handler))
-		}
-	}
-	spec := want.Spec.RuntimeClass
-	main := intent.Class{AdditionalClass: katav1.AdditionalClass{Name: spec.Name, Handler: spec.Handler, Overhead: spec.Overhead.ResourceList(), Tolerations: spec.Tolerations}}
-	if !want.OwnClass {
-		main.Owner = "another tool"
-	}
-	add(main, katav1.RoleLabel)
+func runtimeClasses(want Workloads, live []managed.Object) []workload {
+	all := want.runtimeClassesOf(want.mainClass(), katav1.RoleLabel)
 	for _, class := range want.Classes {
 		// An invalid spec brings no new class.
 		if want.Action != CreateMissingWorkloads || find(live, reflect.TypeFor[nodev1.RuntimeClass](), class.Name) != nil {
-			add(class, katav1.ClassLabel(class.Name))
+			all = append(all, want.runtimeClassesOf(class, katav1.ClassLabel(class.Name))...)
 		}
 	}
 	for _, object := range live {
@@ -125,6 +110,30 @@ func runtimeClasses(want Workloads, live []managed.Object) (all []workload) {
 			w.wanted = false
 			all = append(all, w)
 		}
+	}
+	return all
+}
+
+func (want Workloads) mainClass() intent.Class {
+	spec := want.Spec.RuntimeClass
+	main := intent.Class{AdditionalClass: katav1.AdditionalClass{
+		Name: spec.Name, Handler: spec.Handler, Overhead: spec.Overhead.ResourceList(), Tolerations: spec.Tolerations,
+	}}
+	if !want.OwnClass {
+		main.Owner = "another tool"
+	}
+	return main
+}
+
+func (want Workloads) runtimeClassesOf(class intent.Class, label string) (all []workload) {
+	isHeld := slices.Contains(want.InUse, class.Name)
+	if class.Owner == "" && !isHeld {
+		w := runtimeClass(class.Name, label, class.AdditionalClass)
+		w.wanted, w.outlives = !class.Leaving, true
+		all = append(all, w)
+	}
+	if ptr.Deref(class.BootSandbox, want.Spec.Probe.BootsSandbox()) && (!class.Leaving || isHeld) {
+		all = append(all, bootTestClass(BootTestClassName(class.Name), class.Handler))
 	}
 	return all
 }

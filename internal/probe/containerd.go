@@ -151,31 +151,52 @@ func (c *containerdConfig) apply(top table, premerged bool) error {
 			return err
 		}
 	}
-	for _, plugin := range top.stringList("disabled_plugins") {
-		if slices.Contains([]string{criPluginV1, criPluginV2, criPluginV3, imagesPlugin}, plugin) {
-			return fmt.Errorf("%s lists %q in disabled_plugins, so containerd serves no pods", file, plugin)
-		}
-		if version >= 2 && !strings.Contains(plugin, ".") {
-			return fmt.Errorf("%s lists %q in disabled_plugins; from version 2 on, containerd takes only a plugin's full name", file, plugin)
-		}
+	if err := checkDisabledPlugins(top, version); err != nil {
+		return err
 	}
 	plugins := top.section("plugins")
+	c.applyCRI(plugins, version, premerged)
+	c.applySnapshotters(plugins)
+	for _, name := range top.section("proxy_plugins").names() {
+		c.proxies[name] = true
+	}
+	return top.doc.err
+}
+
+func checkDisabledPlugins(top table, version int64) error {
+	for _, plugin := range top.stringList("disabled_plugins") {
+		if slices.Contains([]string{criPluginV1, criPluginV2, criPluginV3, imagesPlugin}, plugin) {
+			return fmt.Errorf("%s lists %q in disabled_plugins, so containerd serves no pods", top.doc.file, plugin)
+		}
+		if version >= 2 && !strings.Contains(plugin, ".") {
+			return fmt.Errorf("%s lists %q in disabled_plugins; from version 2 on, containerd takes only a plugin's full name", top.doc.file, plugin)
+		}
+	}
+	return nil
+}
+
+func (c *containerdConfig) applyCRI(plugins table, version int64, premerged bool) {
 	for _, name := range plugins.names() {
 		if !strings.Contains(name, ".") {
-			c.shortPlugin = fmt.Sprintf("[plugins.%s] in %s", name, file)
+			c.shortPlugin = fmt.Sprintf("[plugins.%s] in %s", name, plugins.doc.file)
 		}
 	}
 	for _, name := range c.plugins(plugins, version) {
-		if plugin := plugins.entry(name); plugin.exists() {
-			if !premerged || c.last[name] == nil {
-				c.last[name] = &criSettings{}
-			}
-			plugin.check(criKeys)
-			c.last[name].apply(plugin)
-			c.merged.apply(plugin)
-			c.needsV2 = c.needsV2 || name == criPluginV3
+		plugin := plugins.entry(name)
+		if !plugin.exists() {
+			continue
 		}
+		if !premerged || c.last[name] == nil {
+			c.last[name] = &criSettings{}
+		}
+		plugin.check(criKeys)
+		c.last[name].apply(plugin)
+		c.merged.apply(plugin)
+		c.needsV2 = c.needsV2 || name == criPluginV3
 	}
+}
+
+func (c *containerdConfig) applySnapshotters(plugins table) {
 	plugins.entry(imagesPlugin).readString("snapshotter", &c.merged.snapshotter)
 	for _, name := range []string{"devmapper", devmapperPlugin} {
 		plugins.entry(name).readString("pool_name", &c.pool)
@@ -184,10 +205,6 @@ func (c *containerdConfig) apply(top table, premerged bool) error {
 	if differs := plugins.entry(diffPlugin).stringList("default"); len(differs) > 0 {
 		c.differs = differs
 	}
-	for _, name := range top.section("proxy_plugins").names() {
-		c.proxies[name] = true
-	}
-	return top.doc.err
 }
 
 func (c *containerdConfig) applyVersion(file string, version int64) error {

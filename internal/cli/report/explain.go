@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
@@ -84,35 +83,51 @@ func NewExplanation(cluster *source.Cluster, name string, now time.Time) (*Expla
 	e.isReady = planned.Nodes[i].Record.Ready
 	e.History = historyOf(cluster, seen.Node)
 	message := cmp.Or(seen.Record.Message, "The KataConfig "+config.Name+" does not select the node.")
-	if i := slices.IndexFunc(cluster.Nodes, func(n *corev1.Node) bool { return n.Name == name }); i >= 0 {
-		seen.excludedFor = cluster.Nodes[i].Annotations[katav1.ExcludeAnnotation]
-	}
+	seen.excludedFor = excludedFor(cluster, name)
 	e.advice = adviceOf(message, seen.Record.NextStep)
 	e.Message = text.Line(message, maxDetail+len(e.advice.command))
 	e.Steps, e.Next = seen.steps(), seen.next()
-	if i := slices.IndexFunc(seen.ClassRecords, func(c katav1.ClassRecord) bool { return c.Phase.Failed() }); i >= 0 && e.Reason == katav1.ReasonProven {
+	e.noteFailedClass(seen)
+	e.Verdict = e.verdict(seen, planned.NeedsAPerson(name))
+	if outage != nil {
+		e.Next = outage.NextStep
+		e.Steps = slices.Insert(e.Steps, 0, Step{"operator", Fail, outage.Message})
+	}
+	return e, nil
+}
+
+func excludedFor(cluster *source.Cluster, name string) string {
+	for _, node := range cluster.Nodes {
+		if node.Name == name {
+			return node.Annotations[katav1.ExcludeAnnotation]
+		}
+	}
+	return ""
+}
+
+// noteFailedClass is for a node whose own record would say that all is well.
+func (e *Explanation) noteFailedClass(seen evidence) {
+	i := slices.IndexFunc(seen.ClassRecords, func(c katav1.ClassRecord) bool { return c.Phase.Failed() })
+	if i >= 0 && e.Reason == katav1.ReasonProven {
 		failed := seen.ClassRecords[i]
 		e.failedClass, e.Next = failed.Name, cmp.Or(checked(failed.NextStep), seen.onHost())
 	}
+}
 
+func (e *Explanation) verdict(seen evidence, needsAPerson bool) Verdict {
 	switch {
-	case outage != nil:
-		e.Verdict, e.Next = NeedsAttention, outage.NextStep
-		e.Steps = slices.Insert(e.Steps, 0, Step{"operator", Fail, outage.Message})
-	case e.Phase.Failed(), e.failedClass != "", planned.NeedsAPerson(name):
-		e.Verdict = NeedsAttention
-	case e.Phase == katav1.PhaseReady && seen.Phase == katav1.PhaseReady && !e.isReady: // cordoned, or being updated
-		e.Verdict = Unfinished
-	case e.Phase == katav1.PhaseReady && seen.Followed().Decided.Present && seen.Node.Ready():
-		e.Verdict = Done
-	case e.Phase == katav1.PhaseReady: // a record that the evidence has overtaken
-		e.Verdict = NeedsAttention
-	case e.Phase == "" || e.Phase == katav1.PhaseIneligible:
-		e.Verdict = NeedsAttention
-	default:
-		e.Verdict = Unfinished
+	case e.Outage != nil, e.Phase.Failed(), e.failedClass != "", needsAPerson:
+		return NeedsAttention
+	case e.Phase == "", e.Phase == katav1.PhaseIneligible:
+		return NeedsAttention
+	case e.Phase != katav1.PhaseReady:
+		return Unfinished
+	case seen.Phase == katav1.PhaseReady && !e.isReady: // cordoned, or being updated
+		return Unfinished
+	case seen.Followed().Decided.Present && seen.Node.Ready():
+		return Done
 	}
-	return e, nil
+	return NeedsAttention // a record that the evidence has overtaken
 }
 
 func noSuchNode(snapshot *facts.Snapshot, name string) error {

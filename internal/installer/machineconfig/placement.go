@@ -29,49 +29,72 @@ func (f fleet) placeSettings() placement {
 	p := placement{config: facts.SettingsConfig{Intact: true}}
 	var kept []facts.SettingsFile
 	for _, file := range f.Intent.Settings.Files {
-		stored, isStored := f.Settings.FileFor(file.Handler)
-		found, former := f.findConfigFiles(file.Handler), f.placeBeforeDeletion(file)
-		var problem cause.Cause
-		switch paths := slices.Sorted(maps.Keys(found.nodes)); {
-		case len(paths) > 1:
-			problem = settingsInTwoPlaces{file.Handler, found.nodes[paths[0]], found.nodes[paths[1]]}
-		case len(paths) == 1 && !writablePath.MatchString(paths[0]):
-			problem = settingsUnwritable{file.Handler, found.nodes[paths[0]]}
-		case len(paths) == 1 && found.silent && paths[0] != stored.Path && f.givenSettings()[paths[0]] == "":
-			p.awaited = awaitSettings(file.Handler)
-		case len(paths) == 1:
-			file.Path = paths[0]
-		case isStored:
-			file.Path = stored.Path
-		case former != "" && !found.lacking:
-			file.Path = former
-		case !found.installed:
-			usual, hasUsual := facts.UsualSettingsFile(file.Handler)
-			if !hasUsual {
-				continue // the first node will tell
-			}
-			file.Path = usual
-		case found.reported:
-			problem = settingsWithoutConfig(file.Handler)
-		default:
+		place := f.findPlace(file)
+		if place.isAwaited {
 			p.awaited = awaitSettings(file.Handler)
 		}
-		if problem == nil && file.Path != "" {
+		file.Path = place.path
+		problem := place.problem
+		if file.Path != "" {
 			problem = f.sharing(file)
 		}
+		stored, isStored := f.Settings.FileFor(file.Handler)
 		switch {
-		case problem == nil:
-			p.config.Files = append(p.config.Files, file)
-		case isStored:
-			kept = append(kept, stored)
-			fallthrough
-		default:
+		case problem != nil && isStored:
+			p.problems, kept = append(p.problems, problem), append(kept, stored)
+		case problem != nil:
 			p.problems = append(p.problems, problem)
+		case file.Path != "" || place.isAwaited:
+			p.config.Files = append(p.config.Files, file)
 		}
 	}
 	p.config.Files = withOneContentEach(f.withLeavingClasses(append(p.config.Files, kept...)))
 	slices.SortFunc(p.config.Files, func(a, b facts.SettingsFile) int { return cmp.Compare(a.Handler, b.Handler) })
 	return p
+}
+
+// place is where one drop-in goes, or why that is not known. It is empty if the first node will tell.
+type place struct {
+	path      string
+	isAwaited bool
+	problem   cause.Cause
+}
+
+// findPlace goes by what the probes report.
+func (f fleet) findPlace(file facts.SettingsFile) place {
+	found := f.findConfigFiles(file.Handler)
+	paths := slices.Sorted(maps.Keys(found.nodes))
+	stored, _ := f.Settings.FileFor(file.Handler)
+	switch {
+	case len(paths) == 0:
+		return f.unreportedPlace(file, found)
+	case len(paths) > 1:
+		return place{problem: settingsInTwoPlaces{file.Handler, found.nodes[paths[0]], found.nodes[paths[1]]}}
+	case !writablePath.MatchString(paths[0]):
+		return place{problem: settingsUnwritable{file.Handler, found.nodes[paths[0]]}}
+	case found.silent && paths[0] != stored.Path && f.givenSettings()[paths[0]] == "":
+		return place{isAwaited: true}
+	}
+	return place{path: paths[0]}
+}
+
+// unreportedPlace is for a handler whose configuration no probe has named.
+func (f fleet) unreportedPlace(file facts.SettingsFile, found configFiles) place {
+	stored, isStored := f.Settings.FileFor(file.Handler)
+	if isStored {
+		return place{path: stored.Path}
+	}
+	former := f.placeBeforeDeletion(file)
+	switch {
+	case former != "" && !found.lacking:
+		return place{path: former}
+	case !found.installed:
+		usual, _ := facts.UsualSettingsFile(file.Handler)
+		return place{path: usual}
+	case found.reported:
+		return place{problem: settingsWithoutConfig(file.Handler)}
+	}
+	return place{isAwaited: true}
 }
 
 // givenSettings are the drop-ins that members have been sent. They outlast our MachineConfig, which may have been deleted.

@@ -35,6 +35,8 @@ type Wait struct {
 // wouldBlock reports whether the node would stay cordoned, and reboot whenever a PodDisruptionBudget relents.
 func (w Wait) wouldBlock() bool { return len(w.Node.DrainBlocks) > 0 }
 
+func (w Wait) isKnownToBeEmpty() bool { return w.Node.Drain != nil && w.Node.Drain.Evicted == 0 }
+
 // Hold is why a queue does not move. With Stage or Node set, only those nodes show it.
 type Hold struct {
 	Queue       installer.Queue
@@ -53,51 +55,76 @@ type Decision struct {
 
 // Spend grants requests in order, as far as the capacity goes.
 func Spend(waits []Wait, capacity Capacity, queues map[installer.Queue]installer.QueueState, stages Stages) Decision {
-	var d Decision
-	granted, reported, others := map[installer.Queue]int{}, map[group]bool{}, capacity.Others
-	blocked := 0
+	s := spender{capacity: capacity, stages: stages, granted: map[installer.Queue]int{}, reported: map[group]bool{}}
 	for _, wait := range slices.SortedFunc(slices.Values(waits), stages.CompareTurns) {
-		queue, limit := queues[wait.Queue], capacity.limitFor(wait.Queue.Action)
-		hold, isHeld := holdOn(wait, queue, stages)
-		if isHeld && wait.New && queue.OpenToNewNodes && capacity.Tried {
-			if wait.Node.Drain == nil && capacity.InFlight < limit {
-				d.AskDrains = append(d.AskDrains, wait.Node.Name)
-			}
-			isHeld = wait.Node.Drain == nil || wait.Node.Drain.Evicted > 0
-		}
-		hasRoom := capacity.InFlight+len(d.Grants) < limit && granted[wait.Queue] < queue.Room && len(d.Grants) < maxGrants
-
-		switch {
-		case isHeld:
-			its := group{wait.Queue, wait.Stage}
-			if queue.Hold != nil {
-				its.stage = ""
-			}
-			if !reported[its] {
-				d.Holds, reported[its] = append(d.Holds, hold), true
-			}
-		case queue.Whole || wait.Queue.Action == katav1.ActionUpdate:
-		case len(others) >= limit, len(others) > 0 && queue.Room <= 0:
-			// Only the next in line names them, or each would rewrite every waiting node.
-			d.Holds = append(d.Holds, Hold{Queue: wait.Queue, Node: wait.Node.Name, Cause: waitForOthers(others)})
-			others = nil
-		case wait.wouldBlock() && (!hasRoom || capacity.AwaitsReports):
-			blocked++
-			if blocked <= maxBlockedHolds {
-				d.Holds = append(d.Holds, Hold{Queue: wait.Queue, Node: wait.Node.Name, Cause: startsLast(wait.Node.DrainBlocks)})
-			}
-		case hasRoom:
-			d.Grants = append(d.Grants, wait)
-			granted[wait.Queue]++
-		}
+		s.answer(wait, queues[wait.Queue])
 	}
-	return d
+	return s.Decision
+}
+
+// spender is a decision in the making.
+type spender struct {
+	Decision
+	capacity Capacity
+	stages   Stages
+	granted  map[installer.Queue]int
+	reported map[group]bool
+	// blocked counts the nodes that start last.
+	blocked int
+}
+
+func (s *spender) answer(wait Wait, queue installer.QueueState) {
+	limit, others := s.capacity.limitFor(wait.Queue.Action), s.capacity.Others
+	hold, isHeld := holdOn(wait, queue, s.stages)
+	if isHeld && wait.New && queue.OpenToNewNodes && s.capacity.Tried {
+		if wait.Node.Drain == nil && s.capacity.InFlight < limit {
+			s.AskDrains = append(s.AskDrains, wait.Node.Name)
+		}
+		isHeld = !wait.isKnownToBeEmpty()
+	}
+	hasRoom := s.capacity.InFlight+len(s.Grants) < limit && s.granted[wait.Queue] < queue.Room && len(s.Grants) < maxGrants
+
+	switch {
+	case isHeld:
+		s.reportOnce(hold, groupOf(wait, queue))
+	case queue.Whole || wait.Queue.Action == katav1.ActionUpdate:
+	case len(others) >= limit, len(others) > 0 && queue.Room <= 0:
+		// Only the next in line names them, or each would rewrite every waiting node.
+		s.holdAlone(wait, waitForOthers(others))
+		s.capacity.Others = nil
+	case wait.wouldBlock() && (!hasRoom || s.capacity.AwaitsReports):
+		s.blocked++
+		if s.blocked <= maxBlockedHolds {
+			s.holdAlone(wait, startsLast(wait.Node.DrainBlocks))
+		}
+	case hasRoom:
+		s.Grants = append(s.Grants, wait)
+		s.granted[wait.Queue]++
+	}
+}
+
+func (s *spender) reportOnce(hold Hold, of group) {
+	if !s.reported[of] {
+		s.Holds = append(s.Holds, hold)
+		s.reported[of] = true
+	}
+}
+
+func (s *spender) holdAlone(wait Wait, why cause.Cause) {
+	s.Holds = append(s.Holds, Hold{Queue: wait.Queue, Node: wait.Node.Name, Cause: why})
 }
 
 // group is the waiting nodes that one hold speaks for.
 type group struct {
 	queue installer.Queue
 	stage string
+}
+
+func groupOf(wait Wait, queue installer.QueueState) group {
+	if queue.Hold != nil {
+		return group{queue: wait.Queue}
+	}
+	return group{wait.Queue, wait.Stage}
 }
 
 // limitFor lets the first node go alone.

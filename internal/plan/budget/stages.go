@@ -87,15 +87,14 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 		if stage.Name == intent.LastStage {
 			break
 		}
-		wasFilled := slices.Contains(p.stored.Filled, stage.Name) && nodes.deferred == 0
 		rerun, isRerun := p.stored.Reruns[stage.Name]
 		switch {
 		case isRerun && !outcome.hasPassed: // even an empty one, as its earlier run has used up its approval
 			s.Memory.Reruns[stage.Name] = rerun
-		case outcome.isSkipped && !wasFilled:
+		case outcome.isSkipped && !p.wasFilled(stage, nodes):
 			skipped = append(skipped, stage.Name)
 		}
-		if !outcome.hasPassed && (nodes.isFilled || wasFilled) {
+		if !outcome.hasPassed && (nodes.isFilled || p.wasFilled(stage, nodes)) {
 			s.Memory.Filled = append(s.Memory.Filled, stage.Name)
 		}
 		s.noteOutcome(stage, nodes, outcome)
@@ -165,6 +164,11 @@ func (p stagePlanner) judge(stage katav1.Stage, nodes *stageNodes, ahead cause.C
 	return p.soak(stage)
 }
 
+// wasFilled is false for a stage whose nodes have only moved, with their pool, to a later stage.
+func (p stagePlanner) wasFilled(stage katav1.Stage, nodes *stageNodes) bool {
+	return slices.Contains(p.stored.Filled, stage.Name) && nodes.deferred == 0
+}
+
 // lostItsNodes is true for a stage that was emptied before its turn, or that runs again
 // and has only the nodes of its earlier runs left.
 func (p stagePlanner) lostItsNodes(stage katav1.Stage, nodes *stageNodes) bool {
@@ -172,7 +176,7 @@ func (p stagePlanner) lostItsNodes(stage katav1.Stage, nodes *stageNodes) bool {
 	if isRerun {
 		return len(nodes.waiting)+nodes.deferred == 0 && nodes.allStartedBefore(rerun)
 	}
-	return nodes.all+nodes.deferred == 0 && slices.Contains(p.stored.Filled, stage.Name)
+	return nodes.all == 0 && p.wasFilled(stage, nodes)
 }
 
 // lackingApproval is the name that a stage waits for, or empty.

@@ -25,31 +25,18 @@ func (d Decider) rememberedRemoval(n subject) removal {
 func (d Decider) remove(n subject) step {
 	state := &n.state
 	next := step{removal: d.rememberedRemoval(n)}
-	holdsLabel := n.hasLabel() && n.wasProven() && next.removal.startedAt.IsZero()
-	// A node that loses its labels while it waits must still be counted, or the slip would look smaller.
-	staysInCount := n.Memory.WasProven() && !n.Memory.DeselectedAt.IsZero() && d.awaitsCount(n)
 	switch {
 	case state.Progress == installer.Granted && !state.Inherited:
 		next.probed = n.HasProbeLabel()
 		return next.in(katav1.PhaseWaitingToUninstall, cancelling)
-	case !state.RemovalReboots && !holdsLabel && !staysInCount && !state.Inherited:
+	case !d.hasSomethingToLose(n):
 		return step{}
 	}
 	next.probed, next.inPool = true, state.Enrolled && state.RemovalReboots
 
 	if next.removal.startedAt.IsZero() {
-		next.removal.deselectedAt = cmp.Or(next.removal.deselectedAt, d.Now)
-		start := next.removal.deselectedAt.Add(d.Intent.Spec.Rollout.RemovalDelay.Duration)
-		next.recheckAt = cause.Earliest(d.Now, start, d.Intent.NextChange)
-		delay := d.delayRemoval(n, start)
-		// The labels stay, or go, on the evidence. An update that has reached the node needs its proof too.
-		if delay != nil && (n.hasLabel() || (state.Enrolled && n.Memory.WasProven())) {
-			next = d.prove(n, next)
-		}
-		next.awaitsCount = delay != nil && d.awaitsCount(n) && !n.state.Inherited
-		if d.holdsUpTakeover(n, &next.verdict) {
-			delay = passedOver(katav1.PhaseWaitingToUninstall, next.verdict.Cause)
-		}
+		var delay cause.Cause
+		next, delay = d.awaitRemoval(n, next)
 		if delay != nil {
 			return next.in(katav1.PhaseWaitingToUninstall, delay)
 		}
@@ -64,6 +51,33 @@ func (d Decider) remove(n subject) step {
 		return next.in(katav1.PhaseFailedToUninstall, state.Stuck)
 	}
 	return d.clearForRemoval(n, next)
+}
+
+func (d Decider) hasSomethingToLose(n subject) bool {
+	holdsLabel := n.hasLabel() && n.wasProven() && n.Memory.RemovalStartedAt.IsZero()
+	// A node that loses its labels while it waits must still be counted, or the slip would look smaller.
+	staysInCount := n.Memory.WasProven() && !n.Memory.DeselectedAt.IsZero() && d.awaitsCount(n)
+	return n.state.RemovalReboots || n.state.Inherited || holdsLabel || staysInCount
+}
+
+// awaitRemoval is for a node whose removal has not started. The cause is nil once it may start.
+func (d Decider) awaitRemoval(n subject, next step) (step, cause.Cause) {
+	next.removal.deselectedAt = cmp.Or(next.removal.deselectedAt, d.Now)
+	start := next.removal.deselectedAt.Add(d.Intent.Spec.Rollout.RemovalDelay.Duration)
+	next.recheckAt = cause.Earliest(d.Now, start, d.Intent.NextChange)
+	delay := d.delayRemoval(n, start)
+	if delay == nil {
+		return next, nil
+	}
+	// The labels stay, or go, on the evidence. An update that has reached the node needs its proof too.
+	if n.hasLabel() || (n.state.Enrolled && n.Memory.WasProven()) {
+		next = d.prove(n, next)
+	}
+	next.awaitsCount = d.awaitsCount(n) && !n.state.Inherited
+	if d.holdsUpTakeover(n, &next.verdict) {
+		return next, passedOver(katav1.PhaseWaitingToUninstall, next.verdict.Cause)
+	}
+	return next, delay
 }
 
 // delayRemoval says why the node's removal does not start yet, or nil.

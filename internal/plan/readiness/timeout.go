@@ -34,24 +34,11 @@ func (j Judge) hasRunOut(awaited memory.Awaited) bool {
 
 // timed finishes the verdict on a class that has no proof for this boot.
 func (j Judge) timed(c *facts.NodeClass, e *evidence, runtime Runtime, v Verdict) Verdict {
-	mayHaveGrace := hasOwnLabel(c) && v.Proof.Failed.Boot == "" && runtime.Missing == nil && e.mayBeEarly() &&
-		(runtime.Promised || v.Proof.WasProven())
+	mayHaveGrace := mayKeepLabelUnproven(c, e, runtime, v.Proof)
 	// A long update, whoever started it, says nothing about Kata. But a label that stays
 	// with no word from the probe needs a deadline.
 	isUpdating := runtime.Updating != nil && (!mayHaveGrace || !c.HasStartedPods())
-
-	awaited := v.Proof.Awaited
-	switch {
-	case awaited.Final && j.hasRunOut(awaited): // a failed node stays failed across reboots, or each would lift the halt
-	case e.test.untried, e.awaitsSettings():
-		awaited = memory.Awaited{}
-	case awaited.Final:
-	case isUpdating:
-		awaited = memory.Awaited{}
-	case awaited.Since.IsZero() || awaited.Boot != c.Node.BootID:
-		awaited = memory.Awaited{Boot: c.Node.BootID, Since: j.Now}
-	}
-	awaited.Since = Past(awaited.Since, j.Now)
+	awaited := j.followClock(v.Proof.Awaited, c.Node.BootID, e, isUpdating)
 
 	timedOut := j.hasRunOut(awaited)
 	v.graced = mayHaveGrace && !timedOut && c.MayHaveStartedPods()
@@ -70,4 +57,26 @@ func (j Judge) timed(c *facts.NodeClass, e *evidence, runtime Runtime, v Verdict
 	}
 	v.Cause = withSuspicion(v.Cause, e.suspicion)
 	return v
+}
+
+// mayKeepLabelUnproven is true while nothing but the lack of proof speaks against a label that we gave.
+func mayKeepLabelUnproven(c *facts.NodeClass, e *evidence, runtime Runtime, proof memory.Proof) bool {
+	hasNoFault := proof.Failed.Boot == "" && runtime.Missing == nil && e.mayBeEarly()
+	return hasOwnLabel(c) && hasNoFault && (runtime.Promised || proof.WasProven())
+}
+
+// followClock starts, stops or keeps the clock of verifyTimeout.
+func (j Judge) followClock(awaited memory.Awaited, boot string, e *evidence, isUpdating bool) memory.Awaited {
+	switch {
+	case awaited.Final && j.hasRunOut(awaited): // a failed node stays failed across reboots, or each would lift the halt
+	case e.test.untried, e.awaitsSettings():
+		return memory.Awaited{}
+	case awaited.Final:
+	case isUpdating:
+		return memory.Awaited{}
+	case awaited.Since.IsZero() || awaited.Boot != boot:
+		return memory.Awaited{Boot: boot, Since: j.Now}
+	}
+	awaited.Since = Past(awaited.Since, j.Now)
+	return awaited
 }

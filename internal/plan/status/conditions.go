@@ -68,23 +68,32 @@ func remainingWork(in input, t *tally, progress string) cause.Cause {
 	if work != nil {
 		return work
 	}
-	telling := []katav1.Reason{katav1.ReasonStalled, katav1.ReasonDrainBlocked}
-	for _, hold := range in.holds {
-		if hold.Node == "" && !slices.Contains(passingHolds, hold.Reason) {
-			telling = append(telling, hold.Reason)
-		}
-	}
-	if len(t.byReason[katav1.ReasonUpdating]) == 0 {
-		telling = append(telling, ownHolds...)
-	}
-	// A removal that has not started is held by the node's own cause.
-	telling = append(telling, katav1.ReasonPaused, katav1.ReasonOutsideWindow, katav1.ReasonFrozen, katav1.ReasonInvalidSpec)
-	for _, reason := range telling {
+	for _, reason := range holdingReasons(in, t) {
 		held := t.byReason[reason]
 		if len(held) > 0 {
 			return describe(reason, held).After(progress)
 		}
 	}
+	return unheldWork(in, t, progress)
+}
+
+// holdingReasons are the reasons of nodes that speak for the whole rollout, the most telling first.
+func holdingReasons(in input, t *tally) []katav1.Reason {
+	reasons := []katav1.Reason{katav1.ReasonStalled, katav1.ReasonDrainBlocked}
+	for _, hold := range in.holds {
+		if hold.Node == "" && !slices.Contains(passingHolds, hold.Reason) {
+			reasons = append(reasons, hold.Reason)
+		}
+	}
+	if len(t.byReason[katav1.ReasonUpdating]) == 0 {
+		reasons = append(reasons, ownHolds...)
+	}
+	// A removal that has not started is held by the node's own cause.
+	return append(reasons, katav1.ReasonPaused, katav1.ReasonOutsideWindow, katav1.ReasonFrozen, katav1.ReasonInvalidSpec)
+}
+
+// unheldWork says what is under way when nothing holds it, or nil.
+func unheldWork(in input, t *tally, progress string) cause.Cause {
 	switch {
 	case len(t.failed) > 0 && t.arriving+t.leaving == 0:
 		return describe(katav1.ReasonNodesFailed, t.failed).After(progress)
