@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -50,4 +51,26 @@ func TestANodeOnWhichKataNeverWorkedDoesNotHaltARevert(t *testing.T) {
 	w.RevertBadConfig()
 	w.Run(aWhile)
 	assert.Equal(t, []string{"w0", "w1"}, w.WithRole())
+}
+
+func TestANodeWhoseFailureWasApprovedHaltsNoLaterRevert(t *testing.T) {
+	inEachCase(t, map[string]int{"after its update": 3, "during its update": 4}, func(t *testing.T, workers int) {
+		w, hosts := installed(t, workers, "")
+		last := hosts[workers-1]
+		w.AddConfig("worker")
+		w.RunUntil(func() bool { return hosts[2].Reboots == 2 })
+		hosts[2].NoInitrd = true
+		w.Run(aWhile)
+		last.Cordon(true)
+		require.True(t, w.Approve())
+		w.Run(time.Minute)
+		last.Cordon(false)
+
+		w.AddBadConfig()
+		w.Run(aWhile)
+		require.False(t, hosts[0].HasRole())
+		w.RevertBadConfig()
+		w.Run(aWhile)
+		assert.True(t, hosts[0].HasRole())
+	})
 }

@@ -52,6 +52,8 @@ func (f fleet) decideGate() gate {
 	}
 	if f.hasNewTarget(update) {
 		update = f.meetNewTarget(update, g.left)
+	} else {
+		update.Held = ""
 	}
 	if f.isHalted(update) && f.Intent.Approves(approvalOf(update)) {
 		update = f.goOnRegardless(update)
@@ -94,12 +96,12 @@ func (f fleet) isHalted(update memory.Update) bool {
 	return len(update.Failed) > int(f.Intent.Spec.Rollout.MaxFailures)
 }
 
-// hasNewTarget is also true when the pool is back at the update's target, from a newer one that the wave got.
+// hasNewTarget is also true when the pool is back at the update's target, from a newer one that was a suspect.
 func (f fleet) hasNewTarget(update memory.Update) bool {
 	if f.target() != update.Target {
 		return f.ours.Target != ""
 	}
-	return update.Held != "" && f.hasSent(update.Held, slices.Concat(update.Wave, update.Failed)) && f.revises(update)
+	return update.Held != "" && f.revises(update)
 }
 
 // meetNewTarget decides whether the pool's newer config becomes the update in hand.
@@ -112,7 +114,7 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 	case update.Target == "" && isAtRest:
 		return update
 	case update.Target == "":
-		return f.judgeWave(next)
+		return f.judgeWave(f.withUnseenTarget(next, left))
 	case f.configs.replacesTarget || f.OwnPool.Versions == nil: // it is too early to tell
 		return update
 	case f.revises(update) || !f.sparesSomeNode(update):
@@ -123,6 +125,17 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 	}
 	next.Failed = update.Failed // the changes that they failed on are still there
 	return f.judgeWave(next)
+}
+
+// withUnseenTarget starts with the config that a node is taking, if that was replaced before we looked.
+func (f fleet) withUnseenTarget(first memory.Update, left []*installer.Member) memory.Update {
+	for _, m := range left {
+		if isBetweenOurConfigs(m) && mco.IsRenderedFor(m.Node.Machine.Desired, katav1.PoolName) {
+			first.Target, first.Changed = f.desiredBy(m), f.changesFromBaseline()
+			first.Cleared = slices.Contains(first.Accepted, first.Target)
+		}
+	}
+	return first
 }
 
 // suspects adds the newer target's changes once a node of the wave has been sent them. The
@@ -155,13 +168,23 @@ func (f fleet) following(before memory.Update) memory.Update {
 	wasNeverTried := before.Doubted && len(before.Proven) == 0
 	next := memory.Update{
 		Own: before.Own, Inherited: before.Inherited, Target: f.target(), Since: f.Now,
-		Doubted: len(unproven) > 0 || wasNeverTried, Accepted: f.acceptedConfigs(before),
+		Doubted: len(unproven) > 0 || wasNeverTried, Accepted: f.acceptedConfigs(before), Excused: f.stillFailing(before.Excused),
 	}
 	next.Cleared = slices.Contains(next.Accepted, next.Target)
 	if !f.isRevert() { // which needs no broken node to vouch for it
 		next.Retried = sets.List(sets.New(unproven...).Insert(before.Retried...))
 	}
 	return next
+}
+
+func (f fleet) stillFailing(nodes []string) (failing []string) {
+	hasFailed := func(proof installer.ClassProof) bool { return proof.Failed }
+	for _, m := range f.ours.members {
+		if slices.Contains(nodes, m.Node.Name) && slices.ContainsFunc(m.Proofs, hasFailed) {
+			failing = append(failing, m.Node.Name)
+		}
+	}
+	return failing
 }
 
 // goOnRegardless sets the failures aside, and goes on with the pool's target.

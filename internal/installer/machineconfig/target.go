@@ -66,6 +66,9 @@ func (f fleet) revises(update memory.Update) bool {
 	if f.target() == update.Held {
 		return false // any edit since then has yet to be rendered
 	}
+	if f.target() == update.Target && f.hasSent(update.Held, slices.Concat(update.Wave, update.Failed)) {
+		return true // the pool is back from a newer target that the wave got
+	}
 	for name, version := range update.Changed {
 		isNow := f.OwnPool.Versions[name]
 		if name == layeredImage {

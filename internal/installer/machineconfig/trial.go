@@ -1,7 +1,6 @@
 package machineconfig
 
 import (
-	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -58,7 +57,7 @@ func (f fleet) worked(update memory.Update, m *installer.Member, proof installer
 		return false
 	case proof.FailedConfig == "":
 		return true
-	case proof.FailedConfig == cmp.Or(proof.ProvenConfig, f.OwnPool.Baseline.Config):
+	case proof.FailedConfig == proof.ProvenConfig, proof.FailedConfig == f.OwnPool.Baseline.Config:
 		return false
 	}
 	return proof.FailedConfig == update.Target || slices.Contains(update.Retried, m.Node.Name)
@@ -115,7 +114,9 @@ func (f fleet) judgeTrial(update memory.Update, m *installer.Member, node memory
 	case judged == 0 || judged < len(onTrial) || f.wentBack(update, m):
 		return trial{node, withdrawn}
 	case !f.hasReached(update, m):
-		return trial{node, resultOnAnotherConfig(m, onTrial)}
+		outcome := resultOnAnotherConfig(m, onTrial)
+		node.Refuted = node.Refuted || outcome == withdrawn
+		return trial{node, outcome}
 	}
 	return trial{node, awaitingProof}
 }

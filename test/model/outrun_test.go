@@ -1,0 +1,101 @@
+package model_test
+
+import (
+	"testing"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/test/model"
+)
+
+// In these stories the MCO sends a node a config that the gate has not let through.
+
+const approvesUpdates = "rollout: {updates: {approval: Manual}}"
+
+// outrunBadConfig has sent the first node a bad config that waited behind another update. The operator has yet to look.
+func outrunBadConfig(t *testing.T) (*model.World, []*model.Host) {
+	t.Helper()
+	w, hosts := installed(t, 3, approvesUpdates)
+	w.AddConfig("worker")
+	w.Run(aWhile)
+	w.AddBadConfig()
+	w.Run(time.Minute)
+	w.PausePool(katav1.PoolName, false)
+	w.Assign()
+	return w, hosts
+}
+
+func TestARevertOfAnOutrunConfigEndsItsHalt(t *testing.T) {
+	inEachCase(t, map[string]func(*model.World, *model.Host){
+		"before the operator looks": func(*model.World, *model.Host) {},
+		"after the node is deleted": func(w *model.World, sent *model.Host) {
+			w.Run(2 * time.Minute)
+			sent.Leave()
+			w.Run(time.Minute)
+		},
+		"together with a later edit": func(w *model.World, _ *model.Host) {
+			w.Run(2 * time.Minute)
+			w.Apply("logLevel: debug, " + approvesUpdates)
+			w.Run(time.Minute)
+			w.Apply(approvesUpdates)
+			w.Operate()
+		},
+	}, func(t *testing.T, meanwhile func(*model.World, *model.Host)) {
+		w, hosts := outrunBadConfig(t)
+		meanwhile(w, hosts[0])
+		w.RevertBadConfig()
+		w.Render()
+		w.Run(aWhile)
+		assert.Equal(t, healthy, degraded(w))
+		assert.Len(t, w.WithRole(), len(w.Hosts()))
+	})
+}
+
+func TestAThirdConfigDoesNotHideAFailureOnTheSecond(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.AddConfig("worker")
+	w.RunUntil(func() bool { return hosts[1].Reboots == 2 })
+	hosts[1].ProbeDown = true
+	w.AddBadConfig()
+	w.Run(time.Minute)
+	w.PausePool(katav1.PoolName, false)
+	w.Assign()
+	w.Operate()
+	w.AddConfig("worker")
+	hosts[1].ProbeDown = false
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 3)
+}
+
+func TestATargetThatIsReplacedBeforeTheOperatorLooksIsTriedAllTheSame(t *testing.T) {
+	w, _ := installed(t, 3, "")
+	bad := settings(wrongInitrd)
+	w.Apply(bad)
+	w.Operate()
+	w.Render()
+	w.Assign()
+	w.AddConfig("worker")
+	w.Render()
+	w.Apply(bad + ", " + paused)
+	w.Run(12 * time.Minute)
+	w.Apply(bad)
+	w.Run(aWhile)
+	assert.Equal(t, halted, degraded(w))
+	assert.Len(t, w.WithRole(), 2)
+}
+
+func TestAHaltSpeaksOfANewerConfigOnlyWhileThereIsOne(t *testing.T) {
+	w, _ := installed(t, 3, "")
+	w.AddBadConfig()
+	w.Run(aWhile)
+	newer := w.AddConfig("worker")
+	w.Run(time.Minute)
+	require.Contains(t, message(w, katav1.ConditionDegraded), "newer config")
+	model.Delete[*mcfgv1.MachineConfig](w, newer)
+	w.Run(time.Minute)
+	assert.NotContains(t, message(w, katav1.ConditionDegraded), "newer config")
+}
