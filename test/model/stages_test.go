@@ -256,3 +256,29 @@ func TestAStageStaysEmptiedBesideAnInstalledNode(t *testing.T) {
 	assert.Zero(t, other.Reboots)
 	assert.Equal(t, "True/StageEmpty", degraded(w))
 }
+
+func TestAnUnusableSpecPassesNoStage(t *testing.T) {
+	w, _ := installed(t, 1, onlyKata)
+	w.Join("canary", "worker", "canary=true")
+	later := w.Join("later", "worker")
+	w.Apply("enablePeerPods: true, " + canaryFirst)
+	w.Run(time.Minute)
+	w.Apply(canaryFirst)
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToInstall/Soaking", later.State())
+}
+
+func TestANodeThatJoinsAnExistingPoolGivesItsRackNoTurn(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("a0", "worker", "rack=a")
+	w.Join("i0", "worker", "infra", "rack=a")
+	applyAsForecast(w, "existingPools: [infra], rollout: {stages: [{name: all, maxUnavailable: 2, topologyKey: rack}]}")
+	w.Join("b0", "worker", "rack=b").DrainHangs = true
+	w.Run(time.Minute)
+	waiting := w.Join("a1", "worker", "rack=a")
+	w.Run(time.Minute)
+	w.Join("i1", "worker", "infra", "rack=a")
+	w.Run(5 * time.Minute)
+	assert.Zero(t, waiting.Reboots)
+}

@@ -50,19 +50,23 @@ const maxNewInPlace = 20
 
 // withNewNodesInPlace adds the stage's nodes that are to get Kata with an existing pool, and have yet to be proven.
 func withNewNodesInPlace(recorded []string, stage string, members []*installer.Member) []string {
-	names := slices.Clone(recorded)
-	if len(names) == maxNewInPlace { // until then, a node that leaves for a moment is still new when it returns
-		names = slices.DeleteFunc(names, func(name string) bool {
-			return !slices.ContainsFunc(members, func(m *installer.Member) bool { return m.Node.Name == name && m.Stage == stage })
-		})
-	}
+	var added []string
+	hasRecordedNode := false
 	for _, m := range members {
-		isNew := m.Stage == stage && m.State.WholePool != "" && !m.Phase.Failed() && !m.Node.Memory.WasProven()
-		if isNew && len(names) < maxNewInPlace && !slices.Contains(names, m.Node.Name) {
-			names = append(names, m.Node.Name)
+		switch {
+		case m.Stage != stage:
+		case slices.Contains(recorded, m.Node.Name):
+			hasRecordedNode = true
+		case m.State.WholePool != "" && !m.Phase.Failed() && !m.Node.Memory.WasProven():
+			added = append(added, m.Node.Name)
 		}
 	}
-	return names
+	// A name goes only to make room, as a node that leaves for a moment is still new when it returns.
+	if len(recorded) == maxNewInPlace && !hasRecordedNode && len(added) > 0 {
+		recorded = recorded[1:]
+	}
+	names := slices.Concat(recorded, added)
+	return names[:min(len(names), maxNewInPlace)]
 }
 
 func scopeOf(want *intent.Intent) *memory.Scope {

@@ -128,6 +128,18 @@ func (n *stageNodes) allStartedBefore(rerun memory.Rerun) bool {
 	return !mayHaveNewNode && n.lastGrant.Before(rerun.Since)
 }
 
+// settingTheRack prefers the nodes that we have started. The MCO takes those of an existing pool in its own order.
+func (n *stageNodes) settingTheRack() []*installer.Member {
+	started := slices.DeleteFunc(slices.Clone(n.moving), func(m *installer.Member) bool { return m.State.WholePool != "" })
+	switch {
+	case len(started) > 0:
+		return started
+	case len(n.moving) > 0:
+		return n.moving
+	}
+	return n.waiting
+}
+
 // needPace is false if the only nodes that are left are cordoned or down.
 func (n *stageNodes) needPace() bool {
 	mayStart := func(m *installer.Member) bool { return m.State.PassedOver == nil }

@@ -63,7 +63,7 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 	if len(p.rollout.Stages) == 0 && want.Problem == nil {
 		return Stages{}
 	}
-	if len(p.rollout.Stages) == 0 || want.Uninstalls() { // a slip in the spec forgets nothing
+	if want.Problem != nil || want.Uninstalls() { // a slip in the spec forgets nothing, and passes no stage
 		return Stages{Memory: p.stored}
 	}
 	p.stored = followEdit(p.stored, cluster.Config, want, members, now)
@@ -269,10 +269,7 @@ func (s *Stages) noteTurn(stage katav1.Stage, nodes *stageNodes, t turn) {
 // withRack picks the rack or zone that has nodes on the move, or else the first that
 // has any left. Nodes without the label go last.
 func (t turn) withRack(key string, nodes *stageNodes) turn {
-	candidates := nodes.moving
-	if len(candidates) == 0 {
-		candidates = nodes.waiting
-	}
+	candidates := nodes.settingTheRack()
 	byRack := func(a, b *installer.Member) int { return mco.CompareZones(a.Node.Labels[key], b.Node.Labels[key]) }
 	t.topologyKey, t.rack = key, slices.MinFunc(candidates, byRack).Node.Labels[key]
 	t.rackHold = waitingForRack{key, t.rack}
