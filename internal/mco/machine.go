@@ -103,6 +103,17 @@ func (m Machine) Updating() bool { return m.Managed() && !m.Done() && !m.Degrade
 // is not takes up a place in its pool.
 func (m Machine) Available() bool { return m.Done() && m.Unavailable == "" }
 
+// Obstacle says in a few words why the MCO would start no update on the node, if it is not updating.
+func (m Machine) Obstacle() string {
+	switch {
+	case m.Degraded:
+		return "degraded"
+	case !m.Managed():
+		return "without the MCO's annotations"
+	}
+	return string(m.Unavailable)
+}
+
 // Uses reports whether the node runs, or is moving to, a config of the pool.
 func (m Machine) Uses(pool string) bool {
 	return IsRenderedFor(m.Current, pool) || IsRenderedFor(m.Desired, pool)

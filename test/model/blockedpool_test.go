@@ -117,3 +117,27 @@ func TestAPoolThatUpdatesAtWorkersPaceIsNotCalledBlocked(t *testing.T) {
 	}
 	assert.NotContains(t, message(w, katav1.ConditionInProgress), "updates no node")
 }
+
+func TestAnInstallBehindAFirstNodeThatDriftedNamesIt(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(2)
+	w.Apply("rollout: {maxUnavailable: 2, maxFailures: 1}")
+	w.RunUntil(func() bool { return hosts[0].Has(katav1.EnrolledLabel) })
+	hosts[0].Drift(true)
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToInstall/PoolBlocked", hosts[1].State())
+	assert.Contains(t, hosts[1].Record().Message, "w0 (degraded)")
+}
+
+func TestARemovalBehindACordonedRollbackNamesIt(t *testing.T) {
+	w, hosts := installed(t, 2, "rollout: {onFailure: RollBack, verifyTimeout: 1m}")
+	w.SetPace("worker", "3")
+	failing := w.Join("x0", "worker")
+	failing.NoInitrd = true
+	w.RunUntil(func() bool { return failing.Installed && !failing.Has(katav1.EnrolledLabel) })
+	failing.Cordon(true)
+	hosts[0].Exclude(true)
+	w.Run(aWhile)
+	assert.Equal(t, "WaitingToUninstall/PoolBlocked", hosts[0].State())
+	assert.Contains(t, hosts[0].Record().Message, "x0 (")
+}

@@ -41,7 +41,7 @@ func (f fleet) queues(changes installer.Changes) map[installer.Queue]installer.Q
 			}
 		} else {
 			queues[installer.Queue{Action: katav1.ActionUninstall, Pool: name}] = installer.QueueState{
-				Hold: cmp.Or(f.Holds.Reboots, stopped, f.ours.filledByDegraded()),
+				Hold: cmp.Or(f.Holds.Reboots, stopped),
 				Room: room,
 			}
 		}
@@ -63,21 +63,6 @@ func (p *pool) stopped() cause.Cause {
 		return p.blocked()
 	}
 	return p.paused()
-}
-
-// filledByDegraded is why no node may leave while every place is held by a member
-// that degraded before the MCO could start on it.
-func (p *pool) filledByDegraded() cause.Cause {
-	stuck := 0
-	for _, m := range p.members {
-		if m.Node.Machine.Degraded && m.IsRebooting() {
-			stuck++
-		}
-	}
-	if stuck < p.Limit(p.load) {
-		return nil
-	}
-	return p.blocked()
 }
 
 func (p *pool) blocked() cause.Cause {

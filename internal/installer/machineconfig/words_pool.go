@@ -74,14 +74,10 @@ type poolBlocked struct{ *pool }
 func (c poolBlocked) Words() cause.Words {
 	names, why := make([]string, len(c.load.Blockers)), ""
 	for i, blocker := range c.load.Blockers {
-		state := string(blocker.Machine.Unavailable)
-		switch {
-		case blocker.Machine.Degraded:
-			state, why = "degraded", " The MCO counts a degraded node against maxUnavailable, whatever maxFailures allows."
-		case !blocker.Machine.Managed():
-			state = "without the MCO's annotations"
+		names[i] = blocker.Node + " (" + blocker.Machine.Obstacle() + ")"
+		if blocker.Machine.Degraded {
+			why = " The MCO counts a degraded node against maxUnavailable, whatever maxFailures allows."
 		}
-		names[i] = blocker.Node + " (" + state + ")"
 	}
 	return cause.Say(katav1.ReasonPoolBlocked, fmt.Sprintf(
 		"The pool %s updates no node while these are unavailable: %s.%s Fix or uncordon them, or raise its maxUnavailable.", c.Name, text.List(names, 3), why))

@@ -88,6 +88,9 @@ func (s *spender) answer(wait Wait, queue installer.QueueState) {
 	case isHeld:
 		s.reportOnce(hold, groupOf(wait, queue))
 	case queue.Whole || wait.Queue.Action == katav1.ActionUpdate:
+	case len(s.capacity.Stuck) >= limit:
+		why := stuckTurns(s.capacity.Stuck)
+		s.reportOnce(Hold{Queue: wait.Queue, Cause: cause.MayStall("Stuck turns", why, why)}, group{queue: wait.Queue})
 	case len(others) >= limit, len(others) > 0 && queue.Room <= 0:
 		// Only the next in line names them, or each would rewrite every waiting node.
 		s.holdAlone(wait, waitForOthers(others))

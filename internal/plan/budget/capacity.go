@@ -9,6 +9,7 @@ import (
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/installer"
 	"github.com/katagate/katagate/internal/mco"
+	"github.com/katagate/katagate/internal/plan/facts"
 	"github.com/katagate/katagate/internal/plan/intent"
 )
 
@@ -19,6 +20,8 @@ type Capacity struct {
 	// that are being updated for another cause.
 	InFlight int
 	Others   []string
+	// Stuck has the nodes among them that cannot use their turn until a person acts.
+	Stuck []*facts.Node
 	// Tried is true once a node has been proven, so that more than one may go.
 	Tried bool
 	// AwaitsReports is true while a node that could go next has yet to be probed.
@@ -32,6 +35,9 @@ func Count(members []*installer.Member, work *installer.Work) Capacity {
 		capacity.Tried = capacity.Tried || (m.HoldsPoolLabel() && m.Phase == katav1.PhaseReady)
 		capacity.AwaitsReports = capacity.AwaitsReports || awaitsReport(m)
 		switch {
+		case m.IsRebooting() && isStuck(m):
+			capacity.InFlight++
+			capacity.Stuck = append(capacity.Stuck, m.Node)
 		case m.IsRebooting():
 			capacity.InFlight++
 		case m.Node.Machine.Updating() && m.State.SharesBudget:
@@ -50,6 +56,12 @@ func Count(members []*installer.Member, work *installer.Work) Capacity {
 		capacity.InFlight += min(next, backlog.Free)
 	}
 	return capacity
+}
+
+// isStuck leaves out a node that has not failed: its own wait has a deadline.
+func isStuck(m *installer.Member) bool {
+	machine := m.Node.Machine
+	return machine.Degraded || (m.Phase.Failed() && !machine.Updating() && !machine.Available())
 }
 
 func awaitsReport(m *installer.Member) bool {

@@ -34,6 +34,17 @@ func (nodes otherUpdates) Words() cause.Words {
 	return cause.Say(katav1.ReasonOtherUpdate, "Waits for the MCO to finish another update, of "+text.List(nodes, 3)+".")
 }
 
+type stuckTurns []*facts.Node
+
+func (nodes stuckTurns) Words() cause.Words {
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = node.Name + " (" + node.Machine.Obstacle() + ")"
+	}
+	return cause.Say(katav1.ReasonPoolBlocked, "No further node starts while these have their turn, and the MCO cannot update them: "+
+		text.List(names, 3)+". Fix or uncordon them.").Then("See", "kata", "explain", nodes[0].Name)
+}
+
 type startsLast []facts.DrainBlock
 
 func (blocks startsLast) Words() cause.Words {
