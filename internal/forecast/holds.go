@@ -44,6 +44,7 @@ func (w *world) liftHold() bool {
 		rollout.Paused = false
 	case w.last.Intent.WaitsForSchedule() && (w.noteHold(katav1.ReasonFrozen) || w.noteHold(katav1.ReasonOutsideWindow)):
 		rollout.Windows, rollout.Freezes = nil, nil // the timing goes by the schedule as it was
+	case len(w.holdsFor(katav1.ReasonSoaking)) > 0 && w.liftSoak(): // it ends whether or not the holds below do
 	case w.Upgrading && w.noteHold(katav1.ReasonClusterUpgrading):
 		w.Upgrading = false
 	case paused && w.noteHold(katav1.ReasonPoolPaused):
@@ -53,31 +54,34 @@ func (w *world) liftHold() bool {
 	case w.last.Removals.Hold != nil && w.noteApproval(katav1.ReasonMassRemoval, w.last.Removals.Approval):
 		rollout.MaxRemovals = new(intstr.FromString("100%"))
 	default:
-		return w.liftUpdate() || w.liftStage()
+		return w.liftApproval() || w.liftSoak()
 	}
 	return true
 }
 
-func (w *world) liftUpdate() bool {
-	update, rollout := w.words.Status.Update, &w.Config.Spec.Rollout
-	switch {
-	case update == nil:
-	case update.State == katav1.UpdateSoaking:
-		soak := rollout.Updates.SoakTime()
-		w.noteSoak("The update's first wave", soak, update.SoakEndsAt.Time)
-		// A later update has a soak of its own, so the spec stays as it is.
-		w.OwnPool.Memory.Update.SoakingSince = w.now.Add(-soak - time.Second).UTC().Truncate(time.Second)
+func (w *world) liftApproval() bool {
+	update := w.words.Status.Update
+	if update != nil && update.State == katav1.UpdateWaitingForApproval && slices.ContainsFunc(w.last.Work.Approvals, w.approve) {
 		return true
-	case update.State == katav1.UpdateWaitingForApproval:
-		return slices.ContainsFunc(w.last.Work.Approvals, w.approve)
 	}
-	return false
+	return slices.ContainsFunc(w.last.Stages.Approvals, w.approve)
 }
 
-func (w *world) liftStage() bool {
-	if slices.ContainsFunc(w.last.Stages.Approvals, w.approve) {
-		return true
+func (w *world) liftSoak() bool { return w.liftUpdateSoak() || w.liftStageSoak() }
+
+func (w *world) liftUpdateSoak() bool {
+	update := w.words.Status.Update
+	if update == nil || update.State != katav1.UpdateSoaking {
+		return false
 	}
+	soak := w.Config.Spec.Rollout.Updates.SoakTime()
+	w.noteSoak("The update's first wave", soak, update.SoakEndsAt.Time)
+	// A later update has a soak of its own, so the spec stays as it is.
+	w.OwnPool.Memory.Update.SoakingSince = w.now.Add(-soak - time.Second).UTC().Truncate(time.Second)
+	return true
+}
+
+func (w *world) liftStageSoak() bool {
 	stages := w.Config.Spec.Rollout.Stages
 	for i, stage := range w.words.Status.Stages {
 		if stage.State == katav1.StageSoaking {

@@ -124,7 +124,7 @@ func (w *world) isExtensionSource(pool *mco.Pool, source string) bool {
 }
 
 func (w *world) hasKata(config string) bool {
-	return mco.IsRenderedFor(config, katav1.PoolName) || w.kataExtensions.HasAny(w.Rendered[config].Extensions...)
+	return mco.IsRenderedFor(config, katav1.PoolName) || slices.ContainsFunc(w.Rendered[config].Extensions, w.Options.IsKataExtension)
 }
 
 // purpose is empty for an update that has nothing to do with katagate or with the plan.

@@ -56,8 +56,6 @@ type world struct {
 	drained sets.Set[string]
 	// droppedTuning is the MachineConfig that our pool has cost worker.
 	droppedTuning string
-	// kataExtensions are the names that our MachineConfigs have asked for.
-	kataExtensions sets.Set[string]
 	// configFiles has each handler's Kata configuration as some node has reported it, or "".
 	configFiles map[string]string
 	// assumedClasses names the classes whose hardware was taken for granted.
@@ -71,7 +69,7 @@ func newWorld(start *facts.Snapshot, last *status.Last, now time.Time, given []G
 		Snapshot: *start, start: start, now: now, out: Forecast{Waves: [][]Reboot{}, now: now.UTC().Truncate(time.Second)},
 		given: given, planned: map[string]plannedConfig{}, granted: sets.New[string](), rebooted: sets.New[string](), spared: map[Purpose][]string{},
 		drained: sets.New[string](), configFiles: map[string]string{}, assumedClasses: sets.New[string](),
-		kataExtensions: sets.New[string](), assumedFit: sets.New[string](), assumedProven: sets.New[string](), assumedUpdated: sets.New[string](),
+		assumedFit: sets.New[string](), assumedProven: sets.New[string](), assumedUpdated: sets.New[string](),
 	}
 	w.startStatus, w.status = last, status.Last{Config: last.Config, Nodes: map[string]*katav1.KataNodeStatus{}}
 	maps.Copy(w.status.Nodes, last.Nodes)
@@ -84,9 +82,6 @@ func newWorld(start *facts.Snapshot, last *status.Last, now time.Time, given []G
 	w.Pools, w.Extensions, w.Nodes = slices.Clone(start.Pools), slices.Clone(start.Extensions), slices.Clone(start.Nodes)
 	w.KataPods, w.Rendered = slices.Clone(start.KataPods), map[string]facts.RenderedConfig{}
 	maps.Copy(w.Rendered, start.Rendered)
-	for _, config := range w.Extensions {
-		w.kataExtensions.Insert(config.Extension)
-	}
 	for i := range w.Nodes {
 		n := &w.Nodes[i]
 		n.Labels, n.PodsKnown, n.OldProbePod = labels.Merge(n.Labels, nil), true, ""
@@ -222,7 +217,6 @@ func (w *world) applyConfigs(changes installer.Changes) {
 		w.noteWrite("MachineConfig", config.Name, have != nil, have != nil && !have.Ours)
 		w.deleteConfig(config.Name)
 		w.Extensions = append(w.Extensions, config)
-		w.kataExtensions.Insert(config.Extension)
 	}
 	if changes.WriteSettings != nil {
 		w.noteWrite("MachineConfig", katav1.SettingsConfigName, w.Settings != nil, false)

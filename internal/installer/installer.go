@@ -57,7 +57,7 @@ type State struct {
 	RoleFromOldOperator bool
 	// Foreign is why the node's role must be neither given nor withdrawn, or nil.
 	Foreign cause.Cause
-	// Evicted is true when the node must lose the runtime even if it is selected.
+	// Evicted is true when the node must lose its labels even if it is selected.
 	Evicted bool
 	// RemovalReboots is false where deselecting the node only takes its role.
 	RemovalReboots bool

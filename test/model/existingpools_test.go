@@ -260,3 +260,47 @@ func TestANodeThatCannotRunKataStaysIneligibleThroughARebootInItsPool(t *testing
 	w.Run(aWhile)
 	assert.Equal(t, "Ineligible/NoVirtualization", unfit.State())
 }
+
+func TestAPoolThatIsNamedAgainDuringAPauseWaitsForThatPause(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	hosts := w.Workers(2, "infra")
+	applyAsForecast(w, "existingPools: [infra]")
+	hosts[1].DrainHangs = true
+	w.Apply("rollout: {removalDelay: 0s, maxRemovals: 100%}")
+	w.Run(6 * time.Minute)
+	w.Apply("existingPools: [infra], " + paused)
+	w.Run(time.Minute)
+	assert.Equal(t, "WaitingToInstall/Paused", hosts[0].State())
+	assert.False(t, hosts[0].Has(katav1.EnrolledLabel))
+}
+
+func TestAPlanNamesTheRebootsOfAPoolWhoseConfigIsGone(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	hosts := w.Workers(3, "infra")
+	applyAsForecast(w, "existingPools: [infra]")
+	w.DeleteConfig()
+	w.RunUntil(func() bool { return hosts[0].Node().Spec.Unschedulable })
+	assert.Len(t, w.Plan().Waves, 3)
+	w.RunAsForecast()
+}
+
+func TestAPlanEndsASoakBeforeItStopsForAnUnrelatedApproval(t *testing.T) {
+	const rollout = "existingPools: [infra], rollout: {updates: {approval: Manual}, " +
+		"stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}, soak: 30m}]}"
+	w := model.New(t)
+	w.AddPool("infra")
+	canaries := w.Workers(2, "canary=true")
+	w.Join("x0", "worker", "infra")
+	w.Join("y0", "worker")
+	w.Apply(rollout)
+	w.RunUntil(canaries[1].HasRole)
+	w.AddConfig(katav1.PoolName)
+	w.Run(5 * time.Minute)
+
+	holds := w.Plan().Holds
+	require.Len(t, holds, 2)
+	assert.Equal(t, katav1.ReasonSoaking, holds[0].Reason)
+	assert.Equal(t, 2, holds[1].BeforeWave)
+}

@@ -194,3 +194,27 @@ func TestThePlanOfADeletionNamesTheHeirOfADeletedPool(t *testing.T) {
 	w.RunAsForecast()
 	assert.Equal(t, before+1, heir.Reboots)
 }
+
+func TestADroppedPoolThatKeepsKataLosesItsRolesLikeAnyOther(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("net")
+	only := w.Join("n0", "worker", "net")
+	applyAsForecast(w, "existingPools: [net]")
+	w.AddPool("gpu")
+	w.SelectRoles("gpu", "worker", "net", "gpu")
+	heirs := w.Workers(3, "gpu")
+	w.Run(aWhile)
+	only.Leave()
+	model.Delete[*mcfgv1.MachineConfigPool](w, "net")
+	applyAsForecast(w, "existingPools: [gpu]")
+	reboots := w.Reboots()
+
+	w.Apply("")
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 3)
+	approveRemoval(t, w)
+	w.Run(aWhile)
+	assert.Empty(t, w.WithRole())
+	assert.Equal(t, "Ineligible/InOtherPool", heirs[0].State())
+	assert.Equal(t, reboots, w.Reboots())
+}

@@ -6,6 +6,7 @@ import (
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/installer"
+	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/facts"
@@ -47,14 +48,26 @@ func (c cluster) wantsInPlace(want *intent.Intent, pool string) bool {
 	if pool == "" || pool == katav1.PoolName {
 		return false
 	}
-	isLeaving := c.ExtensionFor(pool) == nil && slices.Contains(want.Memory.LeavingPools, pool)
 	switch {
-	case want.SelectionKept != nil && c.claims(want, pool) && !isLeaving:
+	case want.SelectionKept != nil && c.claims(want, pool) && !c.isLeaving(want, pool):
 		return true
-	case isLeaving && cmp.Or(want.NotNow, want.SelectionKept) != nil:
-		return false // putting the config back would reboot the nodes that have lost it
+	case c.holdOnReturn(want, pool) != nil:
+		return false
 	}
 	return !want.Deleting && want.NamesPool(pool)
+}
+
+func (c cluster) isLeaving(want *intent.Intent, pool string) bool {
+	return c.ExtensionFor(pool) == nil && slices.Contains(want.Memory.LeavingPools, pool)
+}
+
+// holdOnReturn is why a pool that is losing Kata cannot get it back now, or nil.
+// Putting the config back would reboot the nodes that have lost it.
+func (c cluster) holdOnReturn(want *intent.Intent, pool string) cause.Cause {
+	if !c.isLeaving(want, pool) {
+		return nil
+	}
+	return cmp.Or(want.NotNow, want.SelectionKept)
 }
 
 // claims reports whether a pool has, or has had, a MachineConfig of ours.
@@ -83,6 +96,13 @@ func (c cluster) stillHasExtension(want *intent.Intent, n *facts.Node, pool, pro
 	home := c.Pools.Get(pool)
 	finished := n.Machine.Done() && n.Machine.Current == home.Target && renderedExtensionConfig(home, provider) == ""
 	return !finished && (c.hasExtension(n.Machine.Current) || c.hasExtension(n.Machine.Desired))
+}
+
+// keepsOthersKata is true for a node that has our label for an extension which its pool
+// gets from a config that is not ours to delete. It loses only that label.
+func (c cluster) keepsOthersKata(want *intent.Intent, n *facts.Node, pool, provider string) bool {
+	staysOnKata := mco.IsRenderedFor(n.Machine.Current, pool) && c.hasExtension(n.Machine.Current) && c.targetsExtension(pool)
+	return staysOnKata && !c.claims(want, provider) && n.HasProvenLabel()
 }
 
 // planExistingPools adds and removes the extension for whole pools. The MCO

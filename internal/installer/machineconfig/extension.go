@@ -9,18 +9,9 @@ import (
 	"github.com/katagate/katagate/internal/plan/facts"
 )
 
-const (
-	defaultExtension = "sandboxed-containers"
-	okdExtension     = "kata-containers"
-)
-
-func (c cluster) isKataExtension(name string) bool {
-	return name == defaultExtension || name == okdExtension || (name != "" && name == c.Options.Extension)
-}
-
 // hasExtension reports whether a rendered config has Kata.
 func (c cluster) hasExtension(config string) bool {
-	return slices.ContainsFunc(c.Rendered[config].Extensions, c.isKataExtension)
+	return slices.ContainsFunc(c.Rendered[config].Extensions, c.Options.IsKataExtension)
 }
 
 // keepExtension returns the pool's MachineConfig if it is not as it should be.
@@ -37,10 +28,10 @@ func (f fleet) keepExtension(p *pool, inUse bool) []facts.ExtensionConfig {
 	if have != nil {
 		spellings = append(spellings, have.Extension)
 	}
-	if !slices.ContainsFunc(spellings, f.isKataExtension) {
+	if !slices.ContainsFunc(spellings, f.Options.IsKataExtension) {
 		spellings = f.extensionsOnNodes(p)
 	}
-	i := slices.IndexFunc(spellings, f.isKataExtension)
+	i := slices.IndexFunc(spellings, f.Options.IsKataExtension)
 	if i >= 0 {
 		want.Extension = spellings[i]
 	}
@@ -49,7 +40,7 @@ func (f fleet) keepExtension(p *pool, inUse bool) []facts.ExtensionConfig {
 	if override != "" && (isWritten || mayChange) {
 		want.Extension = override
 	}
-	want.Extension = cmp.Or(want.Extension, override, defaultExtension)
+	want.Extension = cmp.Or(want.Extension, override, facts.DefaultExtension)
 
 	if have != nil && *have == want {
 		return nil

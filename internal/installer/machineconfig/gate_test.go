@@ -40,11 +40,11 @@ func member(name, current, desired string, proof readiness.OnConfig) *installer.
 
 // gateOf adds a node that the MCO has yet to start on. version is that of the MachineConfig 99-new.
 func gateOf(poolTarget, version string, stored memory.Update, members ...*installer.Member) gate {
-	rendered := facts.RenderedConfig{Extensions: []string{defaultExtension}}
+	rendered := facts.RenderedConfig{Extensions: []string{facts.DefaultExtension}}
 	c := cluster{&facts.Cluster{
 		Pools:      mco.Pools{{Name: katav1.PoolName, Target: poolTarget}},
 		Rendered:   map[string]facts.RenderedConfig{before: rendered, target: rendered, newer: rendered},
-		Extensions: []facts.ExtensionConfig{{Pool: katav1.PoolName, Role: katav1.PoolName, Extension: defaultExtension, Ours: true, Intact: true}},
+		Extensions: []facts.ExtensionConfig{{Pool: katav1.PoolName, Role: katav1.PoolName, Extension: facts.DefaultExtension, Ours: true, Intact: true}},
 		OwnPool: facts.OwnPool{
 			Ours: true, Baseline: memory.Baseline{Config: before}, Versions: map[string]string{"99-new": version},
 			Memory: memory.Pool{Update: stored},

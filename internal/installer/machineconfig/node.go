@@ -23,7 +23,7 @@ func (c cluster) Inspect(want *intent.Intent, n *facts.Node) installer.State {
 	inPlace := c.wantsInPlace(want, provider)
 	state := installer.State{
 		Default:   n.Labels.Has(facts.WorkerRole) || inPlace,
-		Objection: c.objection(n, others, inPlace || (want.Deleting && want.NamesPool(provider))),
+		Objection: c.objection(n, others, inPlace || want.NamesPool(provider)),
 		Joins:     katav1.PoolName, Returns: home,
 		Runtime: c.runtime(n), SharesBudget: home == mco.Worker,
 	}
@@ -105,11 +105,14 @@ func (c cluster) inspectOutside(want *intent.Intent, n *facts.Node, state instal
 		return state
 	}
 	state.Inherited = config != nil && !config.Ours
-	state.Evicted = !inPlace && c.stillHasExtension(want, n, state.Returns, provider)
-	state.RemovalReboots = state.Evicted
+	state.RemovalReboots = !inPlace && c.stillHasExtension(want, n, state.Returns, provider)
+	state.Evicted = state.RemovalReboots || (!inPlace && c.keepsOthersKata(want, n, state.Returns, provider))
+	holdOnReturn := c.holdOnReturn(want, provider)
 	switch {
-	case state.Evicted && config == nil:
+	case state.RemovalReboots && config == nil:
 		state.Progress = installer.Removing
+	case !state.Evicted && want.NamesPool(provider) && holdOnReturn != nil:
+		state.PassedOver = holdOnReturn
 	case !inPlace && !state.Evicted:
 		state.PassedOver = passedOver(n, mco.Matches{})
 		return state

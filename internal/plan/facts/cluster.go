@@ -89,6 +89,17 @@ type Options struct {
 	Extension string
 }
 
+// The extension's name on OpenShift, and on OKD.
+const (
+	DefaultExtension = "sandboxed-containers"
+	okdExtension     = "kata-containers"
+)
+
+// IsKataExtension reports whether an extension of that name brings Kata.
+func (o Options) IsKataExtension(name string) bool {
+	return name == DefaultExtension || name == okdExtension || (name != "" && name == o.Extension)
+}
+
 // APIs says what the cluster serves.
 type APIs struct {
 	// MachineConfig is true only with every API that an install by the MCO needs.

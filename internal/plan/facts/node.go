@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -118,6 +119,11 @@ func (r BootTestResult) HasEnded() bool { return r >= Rejected }
 
 // HasRole reports whether the node has the role kata-oc.
 func (n *Node) HasRole() bool { return n.Labels.Has(katav1.RoleLabel) }
+
+// HasProvenLabel reports whether the node has the label of some class that we have proven there.
+func (n *Node) HasProvenLabel() bool {
+	return slices.ContainsFunc(n.Memory.Classes, func(class memory.Class) bool { return class.WasProven() && n.Labels.Has(class.Label) })
+}
 
 // HasProbeLabel reports whether the node has the label that brings the probe.
 func (n *Node) HasProbeLabel() bool { return n.Labels.Has(katav1.SelectedLabel) }

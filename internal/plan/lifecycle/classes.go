@@ -103,11 +103,7 @@ func (n subject) hasLabel() bool {
 	return slices.ContainsFunc(n.classes, func(c Class) bool { return c.HasLabel })
 }
 
-func (n subject) hasProvenLabel() bool {
-	return slices.ContainsFunc(n.classes, func(c Class) bool { return c.HasLabel && c.Memory.WasProven() })
-}
-
-func (n subject) wasProven() bool { return n.followed.Memory.WasProven() || n.hasProvenLabel() }
+func (n subject) wasProven() bool { return n.followed.Memory.WasProven() || n.HasProvenLabel() }
 
 var phaseOf = map[readiness.Outcome]katav1.Phase{
 	readiness.Awaited:     katav1.PhaseWaitingToInstall,

@@ -180,7 +180,7 @@ func (d Decider) wants(n subject) bool {
 		return n.Memory.Selection == memory.Selected
 	}
 	isMember := n.state.Enrolled && !n.state.Strayed
-	return isMember || n.RolledBack() || n.state.Inherited || n.state.RoleFromOldOperator || n.hasProvenLabel()
+	return isMember || n.RolledBack() || n.state.Inherited || n.state.RoleFromOldOperator || n.HasProvenLabel()
 }
 
 // counts reports whether the node is one of those that the status counts.
