@@ -363,3 +363,11 @@ func TestNoCommandRunsIntoTheNextProblem(t *testing.T) {
 	w.Run(time.Minute)
 	assert.Regexp(t, `oc kata approve removal-\w+\nAlso: w0: Check initrd failed`, message(w, katav1.ConditionDegraded))
 }
+
+func TestADeselectedNodeThatIsStillReadyCanTakeKataPods(t *testing.T) {
+	w, hosts := installed(t, 2, onlyKata)
+	hosts[0].Cordon(true)
+	hosts[1].Label("kata=-")
+	w.Run(time.Minute)
+	assert.NotContains(t, fmt.Sprint(w.Config().Status.Attention), "no Kata pod can start")
+}

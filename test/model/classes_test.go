@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -254,4 +255,15 @@ func TestADeletionTakesTheMainClassOfAKeptPredecessor(t *testing.T) {
 	w.Apply("runtimeClass: {name: sandbox}")
 	w.Run(aWhile)
 	assertDeletes(t, w)
+}
+
+func TestAnUnusableSpecThatListsAClassAgainDoesNotCallItGone(t *testing.T) {
+	const gpu = "additionalClasses: [{name: " + model.GPU + "}]"
+	w, hosts := installed(t, 1, gpu)
+	w.StartPod("job", model.GPU, hosts[0])
+	w.Apply("")
+	w.Run(time.Minute)
+	w.Apply(gpu + ", enablePeerPods: true")
+	w.Run(time.Minute)
+	assert.NotContains(t, fmt.Sprint(w.Config().Status.Attention), katav1.ReasonClassGone)
 }

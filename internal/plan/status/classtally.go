@@ -43,7 +43,7 @@ func countClasses(in input) classTally {
 			nodes.add(&in.nodes[i], &in.nodes[i].Classes[at])
 		}
 		all.add(&nodes)
-		if nodes.lost != nil && nodes.status.NodeCount == 0 && !class.Leaving && !in.Intent.Deleting {
+		if nodes.lost != nil && nodes.status.NodeCount == 0 && !class.Leaving && in.Intent.Installs() {
 			gone = append(gone, problem{Cause: classGone(class.Name, nodes.lost), nodes: nodes.lost})
 		}
 	}

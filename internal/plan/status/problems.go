@@ -167,7 +167,9 @@ func noNodeToUse(t *tally, ready cause.Cause) []problem {
 		none := cause.Say(katav1.ReasonNoEligibleNodes, "No selected node can run Kata.").Then("To see why", "get", "katanodes")
 		return []problem{{Cause: none, nodes: namesOf(t.ineligible)}}
 	case katav1.ReasonNodeCordoned:
-		return []problem{allCordoned(t.cordoned)}
+		if t.counts.ReadyNodeCount == 0 { // a deselected node may still take pods
+			return []problem{allCordoned(t.cordoned)}
+		}
 	}
 	return nil
 }
