@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -48,6 +49,9 @@ func (w *World) classTestedBy(test *corev1.Pod) string {
 func (h *Host) runBootTest(test *corev1.Pod) {
 	if test.Status.Phase == corev1.PodSucceeded || test.Status.Phase == corev1.PodFailed || get[*nodev1.RuntimeClass](h.w.live, *test.Spec.RuntimeClassName) == nil {
 		return
+	}
+	if testCannotRun.allows(test.Spec.NodeName == "") {
+		h.restartClockOf(h.w.classTestedBy(test))
 	}
 	node, status := h.Name, corev1.PodStatus{Phase: corev1.PodPending}
 	end := func(phase corev1.PodPhase, ended corev1.ContainerStateTerminated) {
@@ -100,4 +104,13 @@ func (h *Host) reportSandboxError(test *corev1.Pod) {
 
 func (h *Host) noteGuestFailed() {
 	h.failedOn, h.guestFailedOn, h.hardFailureOn = h.bootID, h.bootID, h.bootID
+}
+
+// restartClockOf takes "" for the main class.
+func (h *Host) restartClockOf(class string) {
+	if class == "" {
+		h.unprovenSince = time.Time{}
+		return
+	}
+	h.memoryOf(class).unprovenSince = time.Time{}
 }

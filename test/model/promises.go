@@ -95,6 +95,7 @@ func (h *Host) namesOurConfig() bool {
 }
 
 func (w *World) checkLabels(host *Host, after *corev1.Node) {
+	host.noteRemovalMayStart()
 	role := metav1.HasLabel(after.ObjectMeta, katav1.RoleLabel)
 	switch {
 	case role && !host.HasRole():

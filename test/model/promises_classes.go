@@ -47,7 +47,7 @@ func (h *Host) podsOf(class string) int {
 func (h *Host) podsNeedLabel(config *kataConfig, name string) bool {
 	isListed := slices.ContainsFunc(config.Spec.AdditionalClasses, func(class katav1.AdditionalClass) bool { return class.Name == name })
 	return slices.ContainsFunc(h.kataPods(), func(pod *corev1.Pod) bool {
-		return *pod.Spec.RuntimeClassName == name && (isListed || h.w.holdsRemoval(pod))
+		return *pod.Spec.RuntimeClassName == name && h.w.isKnown(pod) && (isListed || h.w.holdsRemoval(pod))
 	})
 }
 
@@ -127,14 +127,19 @@ func (w *World) testsBootsOf(name string) bool {
 func (w *World) checkClassLabelTaken(host *Host, class string) {
 	memory := host.memoryOf(class)
 	dropped := slices.ContainsFunc(w.configsSeen(), func(config *kataConfig) bool {
-		decided := !w.isUnusable(config) || removalIsFinal.allows(memory.dropped)
-		isFree := !host.podsNeedLabel(config, class) || config.Spec.Rollout.KataPods == katav1.KataPodsDrain || decisionsRace.allows(!host.hasKnownKataPods())
-		return decided && !host.isSelectedFor(config, class) && isFree
+		isDropped := !host.isSelectedFor(config, class)
+		if selectionStays.allows(w.isUnusable(config) || isDeleted(config)) {
+			isDropped = memory.dropped || (isDropped && !w.isUnusable(config))
+		}
+		isFree := !host.podsNeedLabel(config, class) || config.Spec.Rollout.KataPods == katav1.KataPodsDrain
+		return isDropped && isFree
 	})
 	if memory.acceptedOn == host.bootID && host.reportFailsFor(class) {
 		memory.lostOn = host.bootID
 	}
-	isDrained := host.isDrained() && !host.hasKnownRunningPods()
+	isDrained := host.isDrained() && !slices.ContainsFunc(host.kataPods(), func(pod *corev1.Pod) bool {
+		return *pod.Spec.RuntimeClassName == class && w.isKnown(pod) && isRunning(get[*corev1.Pod](w.cached, pod.Name))
+	})
 	w.promise(host.mayLoseLabels() || dropped || isDrained || host.hasEvidenceAgainst(class), "P2: "+host.Name+"'s label for "+class+" is taken on silence, or under its pods")
 	memory.acceptedOn, memory.unprovenSince = "", time.Time{}
 }
@@ -162,9 +167,6 @@ func (w *World) checkClassesAtRest(host *Host) {
 			memory.unprovenSince = time.Time{} // the phase does not show this proof
 		default:
 			w.promise(keptForKataPods.allows(host.podsOf(class) > 0), "P2: "+subject+" with no proof of this boot")
-			if testCannotRun.allows(host.Full && w.passed[host.bootID+class]) {
-				memory.unprovenSince = time.Time{}
-			}
 			memory.unprovenSince = cmp.Or(memory.unprovenSince, w.now())
 			w.promise(w.now().Sub(memory.unprovenSince) <= verifyTimeout(w.Config()), "P2: "+subject+" beyond verifyTimeout")
 		}

@@ -21,6 +21,8 @@ type gateMemory struct {
 	wave, tolerated int
 	// outrun is set when the MCO starts a wave, or somebody resumes the pool, until the operator has had its turn.
 	outrun bool
+	// lastRest is when the operator last had that turn.
+	lastRest time.Time
 	// pauseWasLifted is set from when a person lifts the operator's pause until the operator writes to the pool.
 	pauseWasLifted bool
 	// forbidden is set while reboots have been forbidden ever since the operator was last at rest.
@@ -102,15 +104,34 @@ func (w *World) checkWave(pool *mcfgv1.MachineConfigPool, started []*Host) {
 
 // noteGateAtRest forgets what an update has reached once the admin lets it flow.
 func (w *World) noteGateAtRest(config *kataConfig) {
+	if w.gate.outrun {
+		w.forgetNodesThatLeftUnseen()
+	}
 	w.gate.outrun = writesAreRefused.allows(w.Refuse != nil || w.failing[rolloutQueue])
+	if !w.gate.outrun {
+		w.gate.lastRest = w.now()
+	}
 	if config != nil {
 		w.gate.tolerated = max(w.gate.tolerated, int(config.Spec.Rollout.MaxFailures))
 	}
 	pool := w.ourPool()
 	w.gate.forbidden = config != nil && gatesUpdates(config) && !isDeleted(config) && !w.takingOver() && w.forbidsReboots(config)
+	isOver := !w.anyHost((*Host).isBehindOurPool)
 	for _, host := range w.hosts {
 		if host.inWave && (pool == nil || !w.isGated(pool.Status.Configuration.Name, pool.Spec.Configuration.Name)) {
 			host.inWave, w.gate.reached = false, nil
+		}
+		host.inWave = host.inWave && !isOver
+	}
+}
+
+// forgetNodesThatLeftUnseen drops the nodes of a wave that the operator first meets some time after their deselection.
+func (w *World) forgetNodesThatLeftUnseen() {
+	for _, host := range w.hosts {
+		isUnseen := !host.sentAt.Before(w.gate.lastRest)
+		if deselectedUnseen.allows(isUnseen && !host.deselectedAt.IsZero() && host.deselectedAt.Before(w.now())) {
+			host.inWave = false
+			w.gate.reached = slices.DeleteFunc(w.gate.reached, func(name string) bool { return name == host.Name })
 		}
 	}
 }
@@ -247,7 +268,8 @@ func (h *Host) isBehindOurPool() bool {
 // waitsForOurPool is true for a node that has yet to join kata-oc, while an update there is unfinished or has yet to begin.
 func (w *World) waitsForOurPool(host *Host) bool {
 	awaitsUpdate := func(other *Host) bool {
-		return other.isBehindOurPool() || (other.namesOurConfig() && !w.hasWishedFiles(other))
+		hasOnlyItsTurn := other != host && other.Has(katav1.EnrolledLabel) && !other.namesOurConfig()
+		return hasOnlyItsTurn || other.isBehindOurPool() || (other.namesOurConfig() && (other.updating() || !w.hasWishedFiles(other)))
 	}
 	return !isOurConfig(host.Node().Annotations[currentKey]) && w.anyHost(awaitsUpdate)
 }

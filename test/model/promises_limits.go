@@ -20,6 +20,7 @@ const (
 	annotationsLost   limit = "**An object that loses katagate's annotations** loses its past"
 	annotationsFull   limit = "**A node that fills its annotations** gets no new label, no test pod and no reboot"
 	reportIsLost      limit = "**A KataNode's status holds the probe's report.**"
+	deselectedUnseen  limit = "deselected before katagate saw the update reach it"
 	unprovenNodes     limit = "Nodes that were unproven before an update never hold the gate"
 	poolGoesAtOnce    limit = "**An existing pool goes in one stage**"
 	fixIsTried        limit = "Each change to a suspected MachineConfig is tried on a further wave"

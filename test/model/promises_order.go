@@ -18,7 +18,8 @@ type fleetMemory struct {
 	// lastRead is the last usable KataConfig that the operator read, if that had stages. wasEdited is set once two of them selected differently.
 	lastRead  *kataConfig
 	wasEdited bool
-	// editIsUnrecorded is set while writes have been refused since an edit. The operator may compare the next with an older spec.
+	// editIsUnrecorded is set from an edit until the operator is at rest with all its writes made.
+	// The operator may compare the next with an older spec.
 	editIsUnrecorded bool
 }
 
@@ -77,15 +78,21 @@ func (w *World) noteStages() {
 	}
 	for i, stage := range config.Spec.Rollout.Stages {
 		memory := w.fleet.stages[stage.Name]
-		memory.soaked = memory.soaked || slices.ContainsFunc(config.Status.Stages, func(shown katav1.StageStatus) bool {
+		isCurrent := config.Status.Condition(katav1.ConditionReady).ObservedGeneration == config.Generation
+		isSoaking := func(shown katav1.StageStatus) bool {
 			return shown.Name == stage.Name && shown.State == katav1.StageSoaking
-		})
+		}
+		memory.soaked = memory.soaked || (isCurrent && slices.ContainsFunc(config.Status.Stages, isSoaking))
 		hosts := slices.DeleteFunc(w.hostsOfStage(config, i), func(host *Host) bool { return poolGoesAtOnce.allows(w.waitsForLaterStage(config, host)) })
 		allSoaked := !slices.ContainsFunc(hosts, func(host *Host) bool { return !host.hasSoaked(config, stage) })
 		memory.over = memory.over || (allSoaked && (len(hosts) > 0 || !memory.soaked))
 		memory.runsAgain = memory.runsAgain && !allSoaked
 		w.fleet.stages[stage.Name] = memory
 	}
+}
+
+func (w *World) isInLaterStage(config *kataConfig, host *Host) bool {
+	return stageOf(config, host) > 0 || poolGoesAtOnce.allows(w.waitsForLaterStage(config, host))
 }
 
 // waitsForLaterStage is true for a node without Kata whose existing pool has a selected node in a later stage.

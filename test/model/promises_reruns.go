@@ -77,7 +77,7 @@ func (w *World) noteEdit(config *kataConfig) {
 			host.lacksApproval = host.lacksApproval && lacksOnlyNewApproval(config, config.Spec.Rollout.Stages[stageOf(config, host)])
 		}
 	}
-	w.fleet.editIsUnrecorded = w.Refuse != nil && (isEdited || w.fleet.editIsUnrecorded)
+	w.fleet.editIsUnrecorded = isEdited || w.fleet.editIsUnrecorded
 }
 
 // noteAdded follows an edit of the spec last that has added a node to a stage.
@@ -107,6 +107,7 @@ func (w *World) noteStagesAtRest(config *kataConfig) {
 	if config == nil || w.fleet.stages == nil || w.isUnusable(config) || writesAreRefused.allows(w.Refuse != nil || len(w.failing) > 0) {
 		return
 	}
+	w.fleet.editIsUnrecorded = false
 	for i, shown := range config.Status.Stages {
 		memory, isKnown := w.fleet.stages[shown.Name]
 		hasProvenNode := shown.ReadyNodeCount > 0 && slices.ContainsFunc(w.hostsOfStage(config, i), (*Host).HasRole) // the count has deselected nodes too

@@ -126,9 +126,6 @@ func (h *Host) isDrained() bool { return h.drained && h.updating() }
 
 func (h *Host) hasEvidenceAgainstRole() bool { return h.failedOn == h.bootID || h.hasStuckTest("") }
 
-// hasKnownKataPods leaves out a pod that has only just come.
-func (h *Host) hasKnownKataPods() bool { return slices.ContainsFunc(h.kataPods(), h.w.isKnown) }
-
 func (w *World) isKnown(pod *corev1.Pod) bool {
 	seen := get[*corev1.Pod](w.cached, pod.Name)
 	return !decisionsRace.allows(seen == nil || seen.Spec.NodeName == "" || w.raced())
@@ -232,10 +229,6 @@ func (w *World) checkRoleHasProof(host *Host) {
 	}
 	w.promise(keptForKataPods.allows(slices.ContainsFunc(host.kataPods(), isRunning)), "P2: "+host.Name+" keeps the role with no proof of this boot")
 	w.promise(!host.lacksHandler(), "P2: "+host.Name+" keeps the role for its Kata pods, although its handler is gone")
-	if testCannotRun.allows(host.Full && w.passed[host.bootID]) {
-		host.unprovenSince = time.Time{}
-		return
-	}
 	w.promise(kept <= verifyTimeout(w.Config()), "P2: "+host.Name+" keeps the role for its Kata pods beyond verifyTimeout")
 }
 

@@ -82,9 +82,7 @@ func (w *World) reasonIsTrue(h *Host) bool {
 	case katav1.ReasonBootTestRunning:
 		return bootsSandbox(config) && (h.failsBootTest() || h.Full)
 	case katav1.ReasonBootTestFailed:
-		// A pod that was pending through a jump of the clock has failed, and a full node then starts no other.
-		untested := h.testedOn != h.bootID || h.testedEdits != h.ConfigEdits
-		return h.failedOn == h.bootID || (h.Full && untested && strings.Contains(record.Message, "has not started"))
+		return h.hasFailedItsTest()
 	case katav1.ReasonNoVirtualization:
 		return h.NoKVM
 	case katav1.ReasonUnsupportedArchitecture:
@@ -112,9 +110,9 @@ func (w *World) reasonIsTrue(h *Host) bool {
 	case katav1.ReasonWaitingForApproval:
 		return w.stageMayAwaitApproval() || w.updateMayAwaitApproval()
 	case katav1.ReasonWaitingForStage:
-		return stageOf(config, h) > 0
+		return w.isInLaterStage(config, h)
 	case katav1.ReasonSoaking:
-		return stageOf(config, h) > 0 || w.updateMaySoak()
+		return w.isInLaterStage(config, h) || w.updateMaySoak()
 	case katav1.ReasonUpdateHalted:
 		return w.mayBeHalted()
 	case katav1.ReasonTakingOver:
@@ -129,10 +127,13 @@ func (w *World) reasonIsTrue(h *Host) bool {
 		awaitsProbes := strings.Contains(record.Message, "Waits for the probes")
 		return h.Full || h.Unreadable || w.anyHost(func(other *Host) bool {
 			isNamed := strings.Contains(record.Message, "held up by "+other.Name)
-			return !other.available() || other.isFull() || (other.isMute() && (awaitsProbes || isNamed))
+			return !other.available() || other.isFull() || (other.isMute() && (awaitsProbes || isNamed)) || (other.Full && isNamed)
 		})
 	case katav1.ReasonOtherUpdate:
-		return !h.done() || w.anyHost((*Host).updating) || w.anyHost((*Host).awaitsProofOfUpdate)
+		isAwaited := func(other *Host) bool { // it may have joined the pool with the update
+			return other.Record().Phase == katav1.PhaseVerifying && strings.Contains(record.Message, "proven on "+other.Name)
+		}
+		return !h.done() || w.anyHost((*Host).updating) || w.anyHost((*Host).awaitsProofOfUpdate) || w.anyHost(isAwaited)
 	case katav1.ReasonQueued:
 		return w.anyHost((*Host).isAhead)
 	case katav1.ReasonNodeUnavailable:
@@ -175,6 +176,12 @@ func (w *World) reasonIsTrue(h *Host) bool {
 		return h.isContested()
 	}
 	return false
+}
+
+// hasFailedItsTest also takes a pod that was pending through a jump of the clock, after which a full node starts no other.
+func (h *Host) hasFailedItsTest() bool {
+	untested := h.testedOn != h.bootID || h.testedEdits != h.ConfigEdits
+	return h.failedOn == h.bootID || (h.Full && untested && strings.Contains(h.Record().Message, "has not started"))
 }
 
 // isAhead reports whether others may be queued behind the node.

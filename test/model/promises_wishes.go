@@ -165,6 +165,19 @@ func (h *Host) askFor(next wish) {
 	h.wish = next
 }
 
+// noteRemovalMayStart is called as the operator writes the node, by any spec that its cache may hold.
+func (h *Host) noteRemovalMayStart() {
+	w := h.w
+	for _, config := range w.configsSeen() {
+		isReplaced := w.Config() != nil && config.Generation != w.Config().Generation
+		if cacheLags.allows(isReplaced && !isDeleted(config) && w.asksToLeave(config, h)) {
+			h.mayLeaveAfter(removalDelay(config))
+		}
+		needsNoApproval := h.isExcluded() || isDeleted(config) || maxRemovals(config).StrVal == "100%"
+		h.isCleared = h.isCleared || removalIsFinal.allows(needsNoApproval && h.mayLoseLabels())
+	}
+}
+
 func (h *Host) mayLeaveAfter(delay time.Duration) {
 	h.deselectedAt = cmp.Or(h.deselectedAt, h.w.now())
 	end := h.deselectedAt.Add(delay)
