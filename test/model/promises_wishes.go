@@ -138,6 +138,8 @@ func (w *World) noteWish(host *Host) {
 	case !w.isUnusable(config):
 		if w.asksToLeave(config, host) {
 			host.mayLeaveAfter(removalDelay(config))
+		} else {
+			host.overstaysSince = time.Time{} // the next deselection has a delay of its own
 		}
 		host.noteDroppedClasses(config)
 		host.askFor(w.wishOf(config, host))
