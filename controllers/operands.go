@@ -35,7 +35,8 @@ func (r *Reconciler) keepOperands(ctx context.Context) (due time.Time, errs erro
 	}
 	want := r.workloads(objects, config)
 	// Only the API server can say that no pod is left.
-	if want.Action == operands.KeepWorkloads && slices.ContainsFunc(want.Classes, func(c intent.Class) bool { return c.Leaving && !slices.Contains(want.InUse, c.Name) }) {
+	isAboutToGo := func(class intent.Class) bool { return class.Leaving && !slices.Contains(want.InUse, class.Name) }
+	if want.Action == operands.KeepWorkloads && slices.ContainsFunc(want.Classes, isAboutToGo) {
 		if err := r.Cluster.Ask(ctx, objects, facts.PodQuery{Everywhere: true}); err != nil {
 			return due, err
 		}
@@ -60,9 +61,14 @@ func (r *Reconciler) workloads(objects *observe.Objects, config *katav1.KataConf
 	if !begun {
 		return operands.Workloads{Spec: config.Spec.WithDefaults()}
 	}
-	want := operands.Workloads{Action: workloadAction(decider.Intent, len(objects.KataNodes) > 0), Spec: decider.Intent.Spec, OwnClass: cluster.RuntimeClassOwner == ""}
-	want.OwnPool = decider.Intent.Memory.Installer == katav1.InstallerMachineConfig
-	want.Classes, want.InUse = decider.Intent.Additional(), decider.Intent.ClassesInUse(objects.KataPods(want.Spec))
+	want := operands.Workloads{
+		Action:   workloadAction(decider.Intent, len(objects.KataNodes) > 0),
+		Spec:     decider.Intent.Spec,
+		OwnClass: cluster.RuntimeClassOwner == "",
+		OwnPool:  decider.Intent.Memory.Installer == katav1.InstallerMachineConfig,
+		Classes:  decider.Intent.Additional(),
+		InUse:    decider.Intent.ClassesInUse(objects.KataPods(decider.Intent.Spec)),
+	}
 	if want.Action == operands.KeepWorkloads {
 		want.InUse = append(want.InUse, leavingClassesOn(objects.Nodes, want.Classes)...)
 	}

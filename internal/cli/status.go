@@ -36,27 +36,7 @@ func (a *App) statusCommand() *cobra.Command {
 			case watch:
 				return a.watch(cmd.Context(), timeout)
 			}
-			parsed, err := labels.Parse(selector)
-			if err != nil {
-				return fmt.Errorf("--selector: %w", err)
-			}
-			cluster, err := a.readStatus(cmd.Context())
-			if err != nil {
-				return err
-			}
-			status := report.NewStatus(cluster, a.Now())
-			if !parsed.Empty() {
-				matched, err := a.matchNodes(cmd.Context(), cluster, parsed)
-				if err != nil {
-					return err
-				}
-				status.Narrow(parsed.String(), matched)
-			}
-			if a.wide {
-				status.Widen()
-			}
-			a.verdict = status.Verdict
-			return a.print(status)
+			return a.showStatus(cmd.Context(), selector)
 		},
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "follow the rollout until it finishes or halts")
@@ -64,6 +44,30 @@ func (a *App) statusCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&selector, "selector", "l", "", "list only the nodes with these labels, such as rack=a")
 	a.addClusterFlag(cmd)
 	return cmd
+}
+
+func (a *App) showStatus(ctx context.Context, selector string) error {
+	parsed, err := labels.Parse(selector)
+	if err != nil {
+		return fmt.Errorf("--selector: %w", err)
+	}
+	cluster, err := a.readStatus(ctx)
+	if err != nil {
+		return err
+	}
+	status := report.NewStatus(cluster, a.Now())
+	if !parsed.Empty() {
+		matched, err := a.matchNodes(ctx, cluster, parsed)
+		if err != nil {
+			return err
+		}
+		status.Narrow(parsed.String(), matched)
+	}
+	if a.wide {
+		status.Widen()
+	}
+	a.verdict = status.Verdict
+	return a.print(status)
 }
 
 func (a *App) readStatus(ctx context.Context) (*source.Cluster, error) {

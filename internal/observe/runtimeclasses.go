@@ -18,7 +18,9 @@ import (
 func readClass(class *nodev1.RuntimeClass) facts.LiveClass {
 	live := facts.LiveClass{
 		AdditionalClass: katav1.AdditionalClass{Name: class.Name, Handler: class.Handler},
-		Ours:            operands.IsClassFor(class, katav1.ClassLabel(class.Name)), Old: !managed.IsOurs(class) && slices.ContainsFunc(class.OwnerReferences, managed.IsKataConfig), Owner: otherOwner(class),
+		Ours:            operands.IsClassFor(class, katav1.ClassLabel(class.Name)),
+		Old:             !managed.IsOurs(class) && slices.ContainsFunc(class.OwnerReferences, managed.IsKataConfig),
+		Owner:           otherOwner(class),
 	}
 	if !live.Old {
 		return live

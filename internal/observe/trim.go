@@ -92,29 +92,40 @@ func trimNode(node *corev1.Node) {
 }
 
 func trimPod(pod *corev1.Pod) {
-	spec := corev1.PodSpec{NodeName: pod.Spec.NodeName, RuntimeClassName: pod.Spec.RuntimeClassName}
-	status := corev1.PodStatus{Phase: pod.Status.Phase}
-	if !isOwnPod(pod) {
-		if !hasRun(pod) {
-			status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type != corev1.PodReadyToStartContainers })
-		} else if pod.Status.Phase == corev1.PodPending {
-			status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: 1}}
-		}
-		var annotations map[string]string
-		if isSafeToEvict(pod) {
-			annotations = map[string]string{safeToEvict: "true"}
-		}
-		pod.Labels, pod.Annotations, pod.Spec, pod.Status = nil, annotations, spec, status
-		return
+	if isOwnPod(pod) {
+		trimOwnPod(pod)
+	} else {
+		trimUsersPod(pod)
 	}
+}
+
+func trimUsersPod(pod *corev1.Pod) {
+	status := corev1.PodStatus{Phase: pod.Status.Phase}
+	switch {
+	case !hasRun(pod):
+		status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type != corev1.PodReadyToStartContainers })
+	case pod.Status.Phase == corev1.PodPending:
+		status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: 1}}
+	}
+	var annotations map[string]string
+	if isSafeToEvict(pod) {
+		annotations = map[string]string{safeToEvict: "true"}
+	}
+	pod.Labels, pod.Annotations, pod.Status = nil, annotations, status
+	pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, RuntimeClassName: pod.Spec.RuntimeClassName}
+}
+
+func trimOwnPod(pod *corev1.Pod) {
+	spec := corev1.PodSpec{NodeName: pod.Spec.NodeName, RuntimeClassName: pod.Spec.RuntimeClassName}
 	if spec.NodeName == "" {
 		spec.Affinity = pod.Spec.Affinity
 	}
-	pod.OwnerReferences, status.Reason, status.Message = nil, pod.Status.Reason, pod.Status.Message
+	status := corev1.PodStatus{Phase: pod.Status.Phase, Reason: pod.Status.Reason, Message: pod.Status.Message}
 	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady || (c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse) {
+		switch {
+		case c.Type == corev1.PodReady, c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse:
 			status.Conditions = append(status.Conditions, corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason})
-		} else if isBootTest(pod) && (c.Type == corev1.PodScheduled || c.Type == corev1.PodReadyToStartContainers) {
+		case isBootTest(pod) && (c.Type == corev1.PodScheduled || c.Type == corev1.PodReadyToStartContainers):
 			status.Conditions = append(status.Conditions, c)
 		}
 	}
@@ -123,7 +134,7 @@ func trimPod(pod *corev1.Pod) {
 			status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{Image: c.Image, State: c.State})
 		}
 	}
-	pod.Spec, pod.Status = spec, status
+	pod.OwnerReferences, pod.Spec, pod.Status = nil, spec, status
 }
 
 // compact drops what the operator, unlike "oc kata explain", never shows: what a

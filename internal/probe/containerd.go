@@ -89,17 +89,9 @@ func appendImports(h host, files []string, parent string, imports []string) ([]s
 		return nil, tooMany(parent)
 	}
 	for _, name := range imports {
-		if !path.IsAbs(name) {
-			name = path.Dir(parent) + "/" + name
-		}
-		matches := []string{path.Clean(name)}
-		if strings.Contains(matches[0], "*") {
-			var err error
-			if matches, err = h.glob(matches[0]); err != nil {
-				return nil, fmt.Errorf("imports of %s: %w", parent, err)
-			}
-		} else if matches[0] != k0sMerged && !h.has(matches[0]) {
-			return nil, fmt.Errorf("%s imports %s, which %w", parent, matches[0], errMissing)
+		matches, err := resolveImport(h, parent, name)
+		if err != nil {
+			return nil, err
 		}
 		for _, match := range matches {
 			if !slices.Contains(files, match) {
@@ -111,6 +103,25 @@ func appendImports(h host, files []string, parent string, imports []string) ([]s
 		}
 	}
 	return files, nil
+}
+
+// resolveImport lists the files that one entry of imports stands for.
+func resolveImport(h host, parent, name string) ([]string, error) {
+	if !path.IsAbs(name) {
+		name = path.Dir(parent) + "/" + name
+	}
+	name = path.Clean(name)
+	if strings.Contains(name, "*") {
+		matches, err := h.glob(name)
+		if err != nil {
+			return nil, fmt.Errorf("imports of %s: %w", parent, err)
+		}
+		return matches, nil
+	}
+	if name != k0sMerged && !h.has(name) {
+		return nil, fmt.Errorf("%s imports %s, which %w", parent, name, errMissing)
+	}
+	return []string{name}, nil
 }
 
 // applyK0sDropIns lays the drop-ins over containerd's defaults, as k0s does.

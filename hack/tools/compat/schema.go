@@ -31,9 +31,10 @@ func compareSchemas(path string, old, now *schema) []string {
 }
 
 func compareKeywords(old, now *schema) []string {
+	refusesNothingNew := func(rule string) bool { return heldBefore(rule, old) || boundsAQuantity(rule, old) }
 	breaks := slices.Concat(
 		prefixed("newly requires ", missing(now.Required, old.Required)),
-		prefixed("has the new validation ", slices.DeleteFunc(missing(rules(now), rules(old)), func(rule string) bool { return heldBefore(rule, old) || boundsAQuantity(rule, old) })))
+		prefixed("has the new validation ", slices.DeleteFunc(missing(rules(now), rules(old)), refusesNothingNew)))
 	if len(now.Enum) > 0 {
 		breaks = append(breaks, prefixed("no longer allows ", missing(enum(old), enum(now)))...)
 	}

@@ -46,42 +46,44 @@ type subject struct {
 
 // Do carries the verb out. In a dry run the API server checks the patch, and stores nothing.
 func (v Verb) Do(ctx context.Context, c client.Client, dryRun bool) (*Outcome, error) {
-	options := []client.PatchOption{client.FieldOwner(fieldManager)}
-	if dryRun {
-		options = append(options, client.DryRunAll)
-	}
 	var outcome Outcome
 	err := retry.RetryOnConflict(conflicts, func() error {
 		s, target, err := v.read(ctx, c)
 		if err != nil {
 			return err
 		}
-		if outcome, err = v.decide(s); err != nil {
+		outcome, err = v.decide(s)
+		if err != nil {
 			return err
 		}
 		outcome.Kind, outcome.Name, outcome.DryRun = "KataConfig", target.GetName(), dryRun
 		if v.node != nil {
 			outcome.Kind = "Node"
 		}
-		if !dryRun {
-			if err := adoptFormerFields(ctx, c, target); err != nil {
-				return err
-			}
-		}
-		if !outcome.Changed {
-			return nil
-		}
-		patch := outcome.Patch
-		if outcome.locks {
-			patch.Metadata.ResourceVersion = target.GetResourceVersion()
-		}
-		data, err := json.Marshal(patch)
-		if err != nil {
-			return err
-		}
-		return c.Patch(ctx, target, client.RawPatch(types.MergePatchType, data), options...)
+		return outcome.write(ctx, c, target)
 	})
 	return &outcome, err
+}
+
+func (o *Outcome) write(ctx context.Context, c client.Client, target client.Object) error {
+	options := []client.PatchOption{client.FieldOwner(fieldManager)}
+	if o.DryRun {
+		options = append(options, client.DryRunAll)
+	} else if err := adoptFormerFields(ctx, c, target); err != nil {
+		return err
+	}
+	if !o.Changed {
+		return nil
+	}
+	patch := o.Patch
+	if o.locks {
+		patch.Metadata.ResourceVersion = target.GetResourceVersion()
+	}
+	data, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	return c.Patch(ctx, target, client.RawPatch(types.MergePatchType, data), options...)
 }
 
 // read also returns the object to patch.

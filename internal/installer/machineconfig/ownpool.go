@@ -104,7 +104,8 @@ func (f fleet) awaitRender(changes installer.Changes) cause.Cause {
 	}
 	isWriting := len(changes.WriteExtensions) > 0 || changes.WriteSettings != nil || changes.WriteLogLevel != nil || changes.DeleteLogLevel
 	settingsAwaitApproval := f.RemovalHold != nil && !maps.Equal(f.renderedSettings(), f.placed.config.Digests())
-	if isWriting || settingsAwaitApproval || f.ours.Deleting || f.settingsPending(changes) || !f.targetHasExtension() || !f.targetHasLogLevel() || f.awaitsKubeletConfig() {
+	lacksAConfig := f.settingsPending(changes) || !f.targetHasExtension() || !f.targetHasLogLevel() || f.awaitsKubeletConfig()
+	if isWriting || settingsAwaitApproval || f.ours.Deleting || lacksAConfig {
 		return cmp.Or(f.RemovalHold, cause.Cause(waitingForRender)) // a removal that awaits approval holds our changes
 	}
 	return nil

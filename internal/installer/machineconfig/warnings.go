@@ -22,22 +22,31 @@ func (f fleet) warnings() (warnings []cause.Cause) {
 			rebooting[m.State.Returns] = true
 		}
 	}
+	warnings = f.wholePoolWarnings(rebooting)
+	if len(workers) == 1 && len(f.Members) > 1 && rebooting[mco.Worker] {
+		warnings = append(warnings, onlyWorker(workers[0]))
+	}
+	return append(warnings, f.idleControls()...)
+}
+
+// wholePoolWarnings names each pool that reboots as a whole along with the given ones.
+func (f fleet) wholePoolWarnings(rebooting map[string]bool) (warnings []cause.Cause) {
 	providers := map[string]bool{}
 	for name := range rebooting {
 		providers[f.provider(f.Intent, name)] = true
 	}
 	for _, name := range slices.Sorted(maps.Keys(providers)) {
-		if f.wantsInPlace(f.Intent, name) || f.claims(f.Intent, name) {
-			pools, _ := f.reached(f.pools[name])
-			for _, p := range slices.DeleteFunc(pools, func(p *pool) bool { return len(p.members) == 0 }) {
+		if !f.wantsInPlace(f.Intent, name) && !f.claims(f.Intent, name) {
+			continue
+		}
+		pools, _ := f.reached(f.pools[name])
+		for _, p := range pools {
+			if len(p.members) > 0 {
 				warnings = append(warnings, wholePoolReboots{p, name})
 			}
 		}
 	}
-	if len(workers) == 1 && len(f.Members) > 1 && rebooting[mco.Worker] {
-		warnings = append(warnings, onlyWorker(workers[0]))
-	}
-	return append(warnings, f.idleControls()...)
+	return warnings
 }
 
 // idleControls names the work that spec.rollout.updates cannot hold.

@@ -53,31 +53,37 @@ func (f fleet) holdTrials(update memory.Update, sparesSomeNode bool) (trials []t
 	for _, m := range f.ours.members {
 		node, isRecorded := recorded[m.Node.Name]
 		delete(recorded, m.Node.Name)
-		node.WasLeaving = !m.Wanted && (node.WasLeaving || (!isRecorded && f.wasDeselectedEarlier(m)))
-		var t trial
-		if isRecorded || f.entersWave(update, m) {
-			t = f.judgeTrial(update, m, node)
-		}
-		if t.result != notOnTrial && t.result != passed {
+		t, classes := f.holdTrial(update, m, node, isRecorded, sparesSomeNode)
+		if t.result != notOnTrial {
 			trials = append(trials, t)
-			continue
 		}
-		relapses := f.relapses(update, m)
-		if sparesSomeNode && len(relapses) > 0 {
-			trials = append(trials, trial{memory.WaveNode{Name: m.Node.Name, Classes: relapses, Refuted: true, Vouched: true}, failed})
-			continue
-		}
-		classes := provenClasses(m, update.Target)
-		if len(classes) > 0 && (node.Vouched || f.mayVouch(update, m)) {
-			proven.Insert(classes...)
-			trials = append(trials, passedTrial(m, classes))
-		}
+		proven.Insert(classes...)
 	}
 	for _, node := range recorded {
 		trials = append(trials, trial{node, withdrawn})
 	}
 	slices.SortFunc(trials, func(a, b trial) int { return cmp.Compare(a.Name, b.Name) })
 	return trials, proven
+}
+
+// holdTrial also returns the classes that the node vouches for.
+func (f fleet) holdTrial(update memory.Update, m *installer.Member, node memory.WaveNode, isRecorded, sparesSomeNode bool) (trial, []string) {
+	node.WasLeaving = !m.Wanted && (node.WasLeaving || (!isRecorded && f.wasDeselectedEarlier(m)))
+	if isRecorded || f.entersWave(update, m) {
+		t := f.judgeTrial(update, m, node)
+		if t.result != notOnTrial && t.result != passed {
+			return t, nil
+		}
+	}
+	relapses := f.relapses(update, m)
+	if sparesSomeNode && len(relapses) > 0 {
+		return trial{memory.WaveNode{Name: m.Node.Name, Classes: relapses, Refuted: true, Vouched: true}, failed}, nil
+	}
+	classes := provenClasses(m, update.Target)
+	if len(classes) > 0 && (node.Vouched || f.mayVouch(update, m)) {
+		return passedTrial(m, classes), classes
+	}
+	return trial{}, nil
 }
 
 // wasDeselectedEarlier is false for a deselection that is not on record yet, as that may be an answer to the update.

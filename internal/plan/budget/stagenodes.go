@@ -84,26 +84,30 @@ func nodesByStage(stages []katav1.Stage, members []*installer.Member, pools whol
 			continue
 		}
 		nodes := byStage[goesIn]
-		nodes.all++
 		nodes.isFilled = nodes.isFilled || (goesIn == m.Stage && (m.Admitted || m.Phase != katav1.PhaseWaitingToInstall))
-		nodes.noteGrant(m)
-		if m.IsReady() {
-			nodes.ready++
-		}
-		switch {
-		case m.Phase == katav1.PhaseReady && m.Node.Ready():
-			nodes.proven++
-		case m.Phase.Failed():
-			nodes.failed++
-		case m.Phase == katav1.PhaseWaitingToInstall:
-			nodes.waiting = append(nodes.waiting, m)
-		case m.Verdict.Proof.WasProven():
-			nodes.unready = append(nodes.unready, m)
-		default:
-			nodes.moving = append(nodes.moving, m)
-		}
+		nodes.add(m)
 	}
 	return byStage
+}
+
+func (n *stageNodes) add(m *installer.Member) {
+	n.all++
+	n.noteGrant(m)
+	if m.IsReady() {
+		n.ready++
+	}
+	switch {
+	case m.Phase == katav1.PhaseReady && m.Node.Ready():
+		n.proven++
+	case m.Phase.Failed():
+		n.failed++
+	case m.Phase == katav1.PhaseWaitingToInstall:
+		n.waiting = append(n.waiting, m)
+	case m.Verdict.Proof.WasProven():
+		n.unready = append(n.unready, m)
+	default:
+		n.moving = append(n.moving, m)
+	}
 }
 
 func (n *stageNodes) haveStarted() bool { return n.all > len(n.waiting) }

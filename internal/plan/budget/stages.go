@@ -87,15 +87,12 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 		if stage.Name == intent.LastStage {
 			break
 		}
-		rerun, isRerun := p.stored.Reruns[stage.Name]
-		switch {
-		case isRerun && !outcome.hasPassed: // even an empty one, as its earlier run has used up its approval
-			s.Memory.Reruns[stage.Name] = rerun
-		case outcome.isSkipped && !p.wasFilled(stage, nodes):
+		_, isRerun := p.stored.Reruns[stage.Name]
+		if outcome.isSkipped && !isRerun && !p.wasFilled(stage, nodes) {
 			skipped = append(skipped, stage.Name)
 		}
-		if !outcome.hasPassed && (nodes.isFilled || p.wasFilled(stage, nodes)) {
-			s.Memory.Filled = append(s.Memory.Filled, stage.Name)
+		if !outcome.hasPassed {
+			p.rememberUnfinished(&s.Memory, stage, nodes)
 		}
 		s.noteOutcome(stage, nodes, outcome)
 	}
@@ -107,6 +104,17 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 		s.Memory.Scope = p.stored.Scope
 	}
 	return s
+}
+
+// rememberUnfinished keeps the rerun even of an empty stage, as its earlier run has used up its approval.
+func (p stagePlanner) rememberUnfinished(next *memory.Stages, stage katav1.Stage, nodes *stageNodes) {
+	rerun, isRerun := p.stored.Reruns[stage.Name]
+	if isRerun {
+		next.Reruns[stage.Name] = rerun
+	}
+	if nodes.isFilled || p.wasFilled(stage, nodes) {
+		next.Filled = append(next.Filled, stage.Name)
+	}
 }
 
 // storedProgress is empty for a KataConfig other than the one that made it.
