@@ -220,3 +220,23 @@ func TestAFixFlowsPastACordonedNodeAsTheBadChangeDid(t *testing.T) {
 	assert.Equal(t, []int{1, 3, 2, 2}, w.Reboots())
 	assert.True(t, hosts[1].HasRole())
 }
+
+func TestANodeThatIsRepairedAfterAnApprovalIsOnTrialAgain(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.AddConfig("worker")
+	w.RunUntil(func() bool { return hosts[0].Reboots == 2 })
+	hosts[0].NoInitrd = true
+	w.Run(aWhile)
+	require.True(t, w.Approve())
+	w.RunUntil(func() bool { return hosts[1].Reboots == 2 })
+	w.Apply(paused)
+	w.Run(10 * time.Minute)
+	w.AddBadConfig()
+	w.Run(time.Minute)
+	hosts[0].NoInitrd = false
+	w.Run(10 * time.Minute)
+
+	w.Apply("")
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 3)
+}

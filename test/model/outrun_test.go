@@ -72,20 +72,30 @@ func TestAThirdConfigDoesNotHideAFailureOnTheSecond(t *testing.T) {
 }
 
 func TestATargetThatIsReplacedBeforeTheOperatorLooksIsTriedAllTheSame(t *testing.T) {
-	w, _ := installed(t, 3, "")
-	bad := settings(wrongInitrd)
-	w.Apply(bad)
-	w.Operate()
-	w.Render()
-	w.Assign()
-	w.AddConfig("worker")
-	w.Render()
-	w.Apply(bad + ", " + paused)
-	w.Run(12 * time.Minute)
-	w.Apply(bad)
-	w.Run(aWhile)
-	assert.Equal(t, halted, degraded(w))
-	assert.Len(t, w.WithRole(), 2)
+	inEachCase(t, map[string]func(*model.World, []*model.Host){
+		"at rest": func(*model.World, []*model.Host) {},
+		"during another update": func(w *model.World, hosts []*model.Host) {
+			w.AddConfig("worker")
+			w.RunUntil(func() bool { return hosts[2].Reboots == 2 })
+			hosts[3].Cordon(true)
+			w.Run(10 * time.Minute)
+			hosts[3].Cordon(false)
+		},
+	}, func(t *testing.T, before func(*model.World, []*model.Host)) {
+		w, hosts := installed(t, 4, "")
+		before(w, hosts)
+		w.AddBadConfig()
+		w.Render()
+		w.Assign()
+		w.AddConfig("worker")
+		w.Render()
+		w.Apply(paused)
+		w.Run(12 * time.Minute)
+		w.Apply("")
+		w.Run(aWhile)
+		assert.Equal(t, halted, degraded(w))
+		assert.Len(t, w.WithRole(), 3)
+	})
 }
 
 func TestAHaltSpeaksOfANewerConfigOnlyWhileThereIsOne(t *testing.T) {
@@ -98,4 +108,16 @@ func TestAHaltSpeaksOfANewerConfigOnlyWhileThereIsOne(t *testing.T) {
 	model.Delete[*mcfgv1.MachineConfig](w, newer)
 	w.Run(time.Minute)
 	assert.NotContains(t, message(w, katav1.ConditionDegraded), "newer config")
+}
+
+func TestATargetThatIsRevertedBeforeTheOperatorLooksBlamesNoOtherConfig(t *testing.T) {
+	w, _ := installed(t, 3, "")
+	w.AddBadConfig()
+	w.Render()
+	w.Assign()
+	w.RevertBadConfig()
+	w.AddConfig("worker")
+	w.Render()
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 3)
 }

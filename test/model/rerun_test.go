@@ -131,27 +131,41 @@ func TestANewCanaryEndsStageEmptyAfterTwentyOthersHaveLeft(t *testing.T) {
 	assert.Equal(t, ready, other.State())
 }
 
-func TestASlipForgetsNoneOfManyNewCanaries(t *testing.T) {
-	const spec = "existingPools: [infra, late], " + canaryFirst
-	w := model.New(t)
-	w.AddPool("infra")
-	w.AddPool("late")
-	w.SetPace("late", "100%")
-	w.Join("a0", "worker", "infra", "rack=a", "canary=true")
-	added := w.Workers(20, "late", "rack=b", "canary=true")
-	other := w.Join("b1", "worker", "rack=b")
-	w.Apply("kataConfigPoolSelector: {matchLabels: {rack: a}}, " + spec)
-	w.Run(2 * time.Hour)
-	w.Apply(spec)
-	w.Run(20 * time.Minute)
-	require.Equal(t, "WaitingToInstall/Soaking", other.State())
+func TestNoneOfManyNewCanariesIsForgotten(t *testing.T) {
+	inEachCase(t, map[string]func(*model.World, []*model.Host){
+		"a slip": func(w *model.World, added []*model.Host) {
+			for _, label := range []string{"canary=-", "canary=true"} {
+				for _, host := range added {
+					host.Label(label)
+				}
+				w.Run(time.Minute)
+			}
+		},
+		"all are replaced by one": func(w *model.World, added []*model.Host) {
+			for _, host := range added[1:] {
+				host.Leave()
+			}
+			w.Join("new", "worker", "late", "rack=b", "canary=true")
+			w.Run(10 * time.Minute)
+			added[0].Leave()
+		},
+	}, func(t *testing.T, meanwhile func(*model.World, []*model.Host)) {
+		const spec = "existingPools: [infra, late], " + canaryFirst
+		w := model.New(t)
+		w.AddPool("infra")
+		w.AddPool("late")
+		w.SetPace("late", "100%")
+		w.Join("a0", "worker", "infra", "rack=a", "canary=true")
+		added := w.Workers(20, "late", "rack=b", "canary=true")
+		other := w.Join("b1", "worker", "rack=b")
+		w.Apply("kataConfigPoolSelector: {matchLabels: {rack: a}}, " + spec)
+		w.Run(2 * time.Hour)
+		w.Apply(spec)
+		w.Run(20 * time.Minute)
+		require.Equal(t, "WaitingToInstall/Soaking", other.State())
 
-	for _, label := range []string{"canary=-", "canary=true"} {
-		for _, host := range added {
-			host.Label(label)
-		}
-		w.Run(time.Minute)
-	}
-	w.Run(2 * time.Hour)
-	assert.Equal(t, ready, other.State())
+		meanwhile(w, added)
+		w.Run(2 * time.Hour)
+		assert.Equal(t, ready, other.State())
+	})
 }

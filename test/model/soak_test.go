@@ -51,3 +51,18 @@ func TestAKataConfigFromAnExportStartsWithItsCanary(t *testing.T) {
 	assert.Equal(t, []string{"x"}, w.WithRole())
 	assert.Equal(t, "True/Soaking", inProgress(w))
 }
+
+func TestACanaryThatBreaksUnderAnUnusableSpecSoaksAgain(t *testing.T) {
+	w := model.New(t)
+	canary, later := w.Join("canary", "worker", "canary=true"), w.Join("later", "worker")
+	w.Apply(canaryFirst)
+	w.Run(15 * time.Minute)
+	w.Apply("enablePeerPods: true, " + canaryFirst)
+	canary.NoInitrd = true
+	w.Run(time.Hour)
+	canary.NoInitrd = false
+	w.Run(2 * time.Minute)
+	w.Apply(canaryFirst)
+	w.Run(10 * time.Minute)
+	assert.Equal(t, "WaitingToInstall/Soaking", later.State())
+}

@@ -102,7 +102,8 @@ func (c cluster) stillHasExtension(want *intent.Intent, n *facts.Node, pool, pro
 // gets from a config that is not ours to delete. It loses only that label.
 func (c cluster) keepsOthersKata(want *intent.Intent, n *facts.Node, pool, provider string) bool {
 	staysOnKata := mco.IsRenderedFor(n.Machine.Current, pool) && c.hasExtension(n.Machine.Current) && c.targetsExtension(pool)
-	return staysOnKata && !c.claims(want, provider) && n.HasProvenLabel()
+	isCounted := !n.Memory.DeselectedAt.IsZero() // against maxRemovals, though a reboot may have cost it the label
+	return staysOnKata && !c.claims(want, provider) && (n.HasProvenLabel() || isCounted)
 }
 
 // planExistingPools adds and removes the extension for whole pools. The MCO

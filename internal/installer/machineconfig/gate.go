@@ -114,7 +114,7 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 	case update.Target == "" && isAtRest:
 		return update
 	case update.Target == "":
-		return f.judgeWave(f.withUnseenTarget(next, left))
+		return f.judgeWave(next)
 	case f.configs.replacesTarget || f.OwnPool.Versions == nil: // it is too early to tell
 		return update
 	case f.revises(update) || !f.sparesSomeNode(update):
@@ -127,15 +127,17 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 	return f.judgeWave(next)
 }
 
-// withUnseenTarget starts with the config that a node is taking, if that was replaced before we looked.
-func (f fleet) withUnseenTarget(first memory.Update, left []*installer.Member) memory.Update {
-	for _, m := range left {
-		if isBetweenOurConfigs(m) && mco.IsRenderedFor(m.Node.Machine.Desired, katav1.PoolName) {
-			first.Target, first.Changed = f.desiredBy(m), f.changesFromBaseline()
-			first.Cleared = slices.Contains(first.Accepted, first.Target)
+// onReplacedTarget names the working nodes that are taking a config which is no longer the pool's target.
+// We may never have seen that config.
+func (f fleet) onReplacedTarget(update memory.Update) (nodes []string) {
+	for _, m := range f.notStarted(f.target()) {
+		hasWorked := func(proof installer.ClassProof) bool { return f.worked(update, m, proof) }
+		isSent := isBetweenOurConfigs(m) && mco.IsRenderedFor(m.Node.Machine.Desired, katav1.PoolName)
+		if isSent && slices.ContainsFunc(m.Proofs, hasWorked) {
+			nodes = append(nodes, m.Node.Name)
 		}
 	}
-	return first
+	return nodes
 }
 
 // suspects adds the newer target's changes once a node of the wave has been sent them. The
@@ -164,11 +166,11 @@ func (f fleet) hasFailedOnNewerTarget(update memory.Update) bool {
 
 // following is the start of an update to the pool's target.
 func (f fleet) following(before memory.Update) memory.Update {
-	unproven := slices.Concat(names(before.Wave), names(before.Failed))
+	unproven := slices.Concat(names(before.Wave), names(before.Failed), f.onReplacedTarget(before))
 	wasNeverTried := before.Doubted && len(before.Proven) == 0
 	next := memory.Update{
 		Own: before.Own, Inherited: before.Inherited, Target: f.target(), Since: f.Now,
-		Doubted: len(unproven) > 0 || wasNeverTried, Accepted: f.acceptedConfigs(before), Excused: f.stillFailing(before.Excused),
+		Doubted: len(unproven) > 0 || wasNeverTried, Accepted: f.acceptedConfigs(before), Excused: before.Excused,
 	}
 	next.Cleared = slices.Contains(next.Accepted, next.Target)
 	if !f.isRevert() { // which needs no broken node to vouch for it
@@ -177,14 +179,16 @@ func (f fleet) following(before memory.Update) memory.Update {
 	return next
 }
 
-func (f fleet) stillFailing(nodes []string) (failing []string) {
-	hasFailed := func(proof installer.ClassProof) bool { return proof.Failed }
-	for _, m := range f.ours.members {
-		if slices.Contains(nodes, m.Node.Name) && slices.ContainsFunc(m.Proofs, hasFailed) {
-			failing = append(failing, m.Node.Name)
+// stillExcused leaves out a node that has recovered and has yet to get the target. Its trial counts again.
+func (f fleet) stillExcused(update memory.Update) []string {
+	excused := slices.Clone(update.Excused)
+	lacksProof := func(proof installer.ClassProof) bool { return proof.WasProven && !proof.Proven }
+	for _, m := range f.notStarted(update.Target) {
+		if !slices.ContainsFunc(m.Proofs, lacksProof) {
+			excused = slices.DeleteFunc(excused, func(name string) bool { return name == m.Node.Name })
 		}
 	}
-	return failing
+	return excused
 }
 
 // goOnRegardless sets the failures aside, and goes on with the pool's target.

@@ -17,6 +17,7 @@ func (f fleet) judgeWave(update memory.Update) memory.Update {
 	if len(update.Changed) == 0 && update.Target == f.target() {
 		update.Changed = f.changesFromBaseline()
 	}
+	update.Excused = f.stillExcused(update)
 	sparesSomeNode, hadFailed := f.sparesSomeNode(update), sets.New(names(update.Failed)...)
 	staysOnTrial := sparesSomeNode && f.mustStop(update)
 	if staysOnTrial {

@@ -50,22 +50,16 @@ const maxNewInPlace = 20
 
 // withNewNodesInPlace adds the stage's nodes that are to get Kata with an existing pool, and have yet to be proven.
 func withNewNodesInPlace(recorded []string, stage string, members []*installer.Member) []string {
-	var added []string
-	hasRecordedNode := false
+	var present []string
 	for _, m := range members {
-		switch {
-		case m.Stage != stage:
-		case slices.Contains(recorded, m.Node.Name):
-			hasRecordedNode = true
-		case m.State.WholePool != "" && !m.Phase.Failed() && !m.Node.Memory.WasProven():
-			added = append(added, m.Node.Name)
+		isNew := m.State.WholePool != "" && !m.Phase.Failed() && !m.Node.Memory.WasProven()
+		if m.Stage == stage && (isNew || slices.Contains(recorded, m.Node.Name)) {
+			present = append(present, m.Node.Name)
 		}
 	}
 	// A name goes only to make room, as a node that leaves for a moment is still new when it returns.
-	if len(recorded) == maxNewInPlace && !hasRecordedNode && len(added) > 0 {
-		recorded = recorded[1:]
-	}
-	names := slices.Concat(recorded, added)
+	absent := slices.DeleteFunc(slices.Clone(recorded), func(name string) bool { return slices.Contains(present, name) })
+	names := slices.Concat(present, absent)
 	return names[:min(len(names), maxNewInPlace)]
 }
 

@@ -97,7 +97,7 @@ func (n *stageNodes) add(m *installer.Member) {
 		n.ready++
 	}
 	switch {
-	case m.Phase == katav1.PhaseReady && m.Node.Ready():
+	case isProven(m):
 		n.proven++
 	case m.Phase.Failed():
 		n.failed++
@@ -111,6 +111,8 @@ func (n *stageNodes) add(m *installer.Member) {
 }
 
 func (n *stageNodes) haveStarted() bool { return n.all > len(n.waiting) }
+
+func isProven(m *installer.Member) bool { return m.Phase == katav1.PhaseReady && m.Node.Ready() }
 
 func canStart(m *installer.Member) bool { return m.Request == katav1.ActionInstall }
 

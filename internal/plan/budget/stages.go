@@ -63,8 +63,8 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 	if len(p.rollout.Stages) == 0 && want.Problem == nil {
 		return Stages{}
 	}
-	if want.Problem != nil || want.Uninstalls() { // a slip in the spec forgets nothing, and passes no stage
-		return Stages{Memory: p.stored}
+	if want.Problem != nil || want.Uninstalls() {
+		return Stages{Memory: putOnHold(p.stored, members)}
 	}
 	p.stored = followEdit(p.stored, cluster.Config, want, members, now)
 	s := Stages{byName: map[string]turn{}, WholePoolHolds: map[string]cause.Cause{}}
@@ -104,6 +104,17 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 		s.Memory.Scope = p.stored.Scope
 	}
 	return s
+}
+
+// putOnHold is for a spec that the nodes do not follow. That forgets nothing and passes no stage,
+// but a node that is not ready still starts its stage's soak again.
+func putOnHold(stored memory.Stages, members []*installer.Member) memory.Stages {
+	for _, m := range members {
+		if m.Stage == stored.Begun && !isProven(m) {
+			stored.SoakingSince = time.Time{}
+		}
+	}
+	return stored
 }
 
 // rememberUnfinished keeps the rerun even of an empty stage, as its earlier run has used up its approval.
