@@ -165,7 +165,7 @@ func (w *World) reasonIsTrue(h *Host) bool {
 		return h.isFull()
 	case katav1.ReasonWaitingForUpdate:
 		isInOurUpdate := func(other *Host) bool { return other.isBehindOurPool() || (other.namesOurConfig() && other.updating()) }
-		return isKept(config) && w.anyHost(isInOurUpdate)
+		return isKept(config) && (w.anyHost(isInOurUpdate) || w.anyHost((*Host).awaitsProofOfUpdate))
 	case katav1.ReasonDrainBlocked:
 		return h.isDraining()
 	case katav1.ReasonStageEmpty:

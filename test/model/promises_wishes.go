@@ -127,7 +127,15 @@ func (w *World) askForReboots(count int) {
 
 func (w *World) noteWish(host *Host) {
 	config := w.storedConfig()
-	if config == nil || isKept(config) {
+	if config == nil {
+		return
+	}
+	if isKept(config) { // the selection stays, but an edit may still be the fix of an update
+		asked := w.wishOf(config, host)
+		asked.inOurPool, asked.inPlace = host.wish.inOurPool, host.wish.inPlace
+		if !w.isUnusable(config) {
+			host.askFor(asked)
+		}
 		return
 	}
 	host.noteTimeout(config)

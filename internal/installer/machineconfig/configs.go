@@ -47,11 +47,12 @@ func (f fleet) keep(config wantedConfig, inUse bool) keptConfig {
 	}
 	held := keptConfig{isHeld: true, isStale: f.targetChanges(config)}
 	hold := cmp.Or(config.hold, f.RemovalHold)
-	if f.Intent.KeepsKata() { // the deletion waits for an update, which a fix may have to end
+	mayBeAFix := f.Intent.KeepsKata() && f.OwnPool.Memory.Update.Own // the deletion waits for that update
+	if mayBeAFix {
 		hold = f.forbidden()
 	}
 	switch {
-	case f.Intent.Problem != nil || (f.Intent.Deleting && !f.Intent.KeepsKata()):
+	case f.Intent.Problem != nil || (f.Intent.Deleting && !mayBeAFix):
 		return held
 	case config.unknown != nil:
 		held.work.Background = config.unknown

@@ -17,7 +17,7 @@ const maxNamedConfigs = 10
 // reportUpdate says what an update of kata-oc is doing, and which nodes a gated one waits for.
 func (f fleet) reportUpdate() installer.Work {
 	g, forbidden := f.gate, f.updateForbidden(f.gate.left)
-	work := installer.Work{Update: f.updateStatus(), Halt: g.halt, UpdateRemains: len(g.left) > 0 || f.configs.replacesTarget}
+	work := installer.Work{Update: f.updateStatus(), Halt: g.halt, UpdateRemains: len(g.left)+len(g.update.Wave) > 0 || f.configs.replacesTarget}
 	isPausedByUs := !f.OwnPool.Memory.PausedSince.IsZero()
 	work.CancelsInstalls = isPausedByUs && g.shut != nil && cmp.Or(g.halt, g.stop) != nil
 	if g.halt != nil {

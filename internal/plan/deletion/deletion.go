@@ -81,7 +81,7 @@ func Current(s *facts.Snapshot, remembered memory.Config) Step {
 type Remains struct {
 	// Kata is true while a node, a pool or a config has anything of ours.
 	Kata bool
-	// Update is true while a gated update has yet to reach some node.
+	// Update is true while a gated update has yet to reach some node, or to be judged there.
 	Update bool
 }
 
