@@ -248,3 +248,20 @@ func TestTheEstimateComesTrue(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyADeletionThatHasBegunCanBeTakenBack(t *testing.T) {
+	w := installedWith(t, "")
+	w.StartPod("build", "kata", w.Hosts()[0])
+	out, _ := save(t, w).run("", "plan --delete -o json")
+	assert.NotContains(t, out, "deletionPolicy")
+
+	w.DeleteConfig()
+	w.Run(time.Minute)
+	out, _ = save(t, w).run("", "plan --delete -o json")
+	assert.Contains(t, out, "To take the deletion back")
+}
+
+func TestThePlanOfADeletionSaysThatKataIsKept(t *testing.T) {
+	out, _ := save(t, installedWith(t, "deletionPolicy: Keep")).run("", "plan --delete")
+	assert.Contains(t, oneLine(out), "spec.deletionPolicy is Keep")
+}

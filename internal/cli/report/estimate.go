@@ -15,7 +15,8 @@ var endsInTime = []katav1.Reason{
 }
 
 func (s *Status) addEstimate(config *katav1.KataConfig, nodes []*katav1.KataNode) {
-	if s.Stale || s.Deleting || !slices.Contains(endsInTime, s.progress().Reason) {
+	mayHalt := config.Status.Condition(katav1.ConditionDegraded).Reason == katav1.ReasonUpdateFailed
+	if s.Stale || s.Deleting || mayHalt || !slices.Contains(endsInTime, s.progress().Reason) {
 		return
 	}
 	left := estimate.TimeLeft(config, nodes, s.now)

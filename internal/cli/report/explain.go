@@ -146,6 +146,9 @@ func noSuchNode(snapshot *facts.Snapshot, name string) error {
 // next prefers the command that the operator has recorded.
 func (e evidence) next() string {
 	record, node := e.Record, e.Node
+	if record.Reason == katav1.ReasonMassRemoval { // a slip is likelier than a wish, and the message has the approval
+		return commandFor(e.snapshot.Config.Name, "edit", "kataconfig", e.snapshot.Config.Name)
+	}
 	if command := checked(record.NextStep); command != "" {
 		return command
 	}

@@ -42,9 +42,9 @@ func (p *Plan) aboutMachineConfigs() (sentences []string) {
 		case len(config.Pools) == 0:
 			sentences = append(sentences, lead+" would change no pool.")
 		case config.Created:
-			sentences = append(sentences, lead+" would be created, and update "+text.List(config.Pools, maxListed)+".")
+			sentences = append(sentences, lead+" would be created, which updates "+text.List(config.Pools, maxListed)+".")
 		default:
-			sentences = append(sentences, lead+" would be changed, and update "+text.List(config.Pools, maxListed)+".")
+			sentences = append(sentences, lead+" would be changed, which updates "+text.List(config.Pools, maxListed)+".")
 		}
 	}
 	if len(p.WithoutReboot) > 0 {

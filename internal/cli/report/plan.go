@@ -12,6 +12,7 @@ import (
 	"github.com/katagate/katagate/internal/cli/source"
 	"github.com/katagate/katagate/internal/estimate"
 	"github.com/katagate/katagate/internal/forecast"
+	"github.com/katagate/katagate/internal/plan/deletion"
 	"github.com/katagate/katagate/internal/plan/identity"
 )
 
@@ -104,7 +105,9 @@ func NewDeletionPlan(cluster *source.Cluster, options PlanOptions) (*Plan, error
 	if config == nil {
 		return nil, errors.New("there is no active KataConfig to delete")
 	}
-	if config = config.DeepCopy(); config.DeletionTimestamp.IsZero() {
+	config = config.DeepCopy()
+	isOnlyPlanned := config.DeletionTimestamp.IsZero()
+	if isOnlyPlanned {
 		config.DeletionTimestamp = new(metav1.NewTime(now))
 	}
 	course, err := play(cluster, config, options)
@@ -114,6 +117,12 @@ func NewDeletionPlan(cluster *source.Cluster, options PlanOptions) (*Plan, error
 	p := newPlan(config, options)
 	p.Deleted, p.Forecast, p.Verdict = true, course, judge(course.Conditions)
 	p.Warnings = slices.Concat(warningsOnPlan(cluster, now), unseenHolds(cluster, course), p.Warnings)
+	if config.Spec.DeletionPolicy == katav1.DeletionKeep {
+		p.Warnings = append(p.Warnings, keepsKata)
+	}
+	if isOnlyPlanned {
+		p.dropTakeBack()
+	}
 	// The last status of a KataConfig that goes still says that it is on its way.
 	nodesLeft := slices.ContainsFunc(p.Nodes, func(n forecast.Outcome) bool { return n.Phase != "" })
 	if !nodesLeft && p.Verdict == Unfinished && p.Condition(katav1.ConditionInProgress).Reason == katav1.ReasonUninstalling {
@@ -122,6 +131,20 @@ func NewDeletionPlan(cluster *source.Cluster, options PlanOptions) (*Plan, error
 		}
 	}
 	return p, nil
+}
+
+const keepsKata = "spec.deletionPolicy is Keep, so the nodes keep Kata and their labels. Nothing checks them until the next KataConfig adopts them."
+
+// dropTakeBack withholds a command that would only change what a later deletion does.
+func (p *Plan) dropTakeBack() {
+	for i := range p.Conditions {
+		condition := &p.Conditions[i]
+		condition.Message, condition.NextStep = deletion.WithoutTakeBack(condition.Message, condition.NextStep)
+	}
+	for i := range p.Nodes {
+		node := &p.Nodes[i]
+		node.Message, node.NextStep = deletion.WithoutTakeBack(node.Message, node.NextStep)
+	}
 }
 
 func play(cluster *source.Cluster, config *katav1.KataConfig, options PlanOptions, given ...forecast.GivenConfig) (*forecast.Forecast, error) {

@@ -230,11 +230,14 @@ type outcome struct {
 	withRole int
 	// losers had the role.
 	losers []string
+	// awaitsPods is true when the work goes on once some Kata pods have ended.
+	awaitsPods bool
 }
 
 const losersLead = "It is taken from "
 
 func (p *Plan) outcome() (end outcome) {
+	end.awaitsPods = slices.ContainsFunc(p.KataPods, func(pod forecast.KataPod) bool { return pod.Blocks })
 	for _, node := range p.Nodes {
 		if node.Phase != "" {
 			end.groups = addTo(end.groups, node.Name, katav1.NodeRecord{Phase: node.Phase, Reason: node.Reason, Message: node.Message, NextStep: node.NextStep})
@@ -249,6 +252,9 @@ func (p *Plan) outcome() (end outcome) {
 }
 
 func (end outcome) heading() string {
+	if end.awaitsPods {
+		return "Until the Kata pods end, the role kata-oc is on " + count(end.withRole, "node")
+	}
 	return "In the end, the role kata-oc is on " + count(end.withRole, "node")
 }
 

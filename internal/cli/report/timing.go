@@ -33,13 +33,24 @@ func (p *Plan) durationHeading() string {
 	return "Reboots and soaks take about " + inWords(p.Timing.WorkSeconds)
 }
 
+// premise starts a sentence on when things happen.
+func (p *Plan) premise() string {
+	switch {
+	case p.Deleted:
+		return "If you delete it now, "
+	case !p.Created && len(p.Changes)+len(p.MachineConfigs) == 0:
+		return "As things stand, "
+	}
+	return "If you apply it now, "
+}
+
 // aboutTiming says what the duration rests on, and when the work would end.
 func (p *Plan) aboutTiming() (sentences []string) {
 	timing := p.Timing
 	if len(p.Waves) > 0 {
 		sentences = append(sentences, basisOf(timing.RebootTime))
 	}
-	start := "If you apply it now, "
+	start := p.premise()
 	if len(timing.WaveStarts) > 0 {
 		start += "the first wave starts at " + p.stamp(timing.WaveStarts[0]) + ", and "
 	}

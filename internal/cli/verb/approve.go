@@ -1,7 +1,6 @@
 package verb
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -27,9 +26,11 @@ func Approve(name string) Verb {
 				return approveChange(s.config, pending), nil
 			}
 		}
-		waiting := Unapproved(s.config)
-		return Outcome{}, fmt.Errorf("the KataConfig %s has no stage or waiting change %q; these await approval: %s",
-			s.config.Name, name, cmp.Or(text.List(waiting, len(waiting)), "none"))
+		unknown, waiting := fmt.Sprintf("the KataConfig %s has no stage or waiting change %q", s.config.Name, name), Unapproved(s.config)
+		if len(waiting) == 0 {
+			return Outcome{}, fmt.Errorf("%s, and nothing awaits approval", unknown)
+		}
+		return Outcome{}, fmt.Errorf("%s; these await approval: %s", unknown, text.List(waiting, len(waiting)))
 	}}
 }
 

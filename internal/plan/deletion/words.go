@@ -1,6 +1,8 @@
 package deletion
 
 import (
+	"strings"
+
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/facts"
@@ -14,6 +16,17 @@ var (
 		"The deletion waits for the update of the pool kata-oc, which would otherwise reach all nodes with no gate. "+
 			"Let the update finish, or create another KataConfig to take it over.")
 )
+
+const takeBack = "To take the deletion back, run this, and create the KataConfig again"
+
+// WithoutTakeBack cuts that advice from a message, for a deletion that is only being planned.
+func WithoutTakeBack(message, nextStep string) (string, string) {
+	before, _, hasAdvice := strings.Cut(message, " "+takeBack)
+	if hasAdvice {
+		return before, ""
+	}
+	return message, nextStep
+}
 
 // Blocked is a KataConfig, and the Kata pods that hold its deletion, as far as they are known.
 type Blocked struct {
@@ -29,7 +42,7 @@ func (b Blocked) Words() cause.Words {
 		waits = "The deletion waits for Kata pods to end: " + DescribePods(holding)
 	}
 	return cause.Say(katav1.ReasonBlockedByExistingKataPods, waits+" Kata is then removed from every node, whenever that is.").
-		Then("To take the deletion back, run this, and create the KataConfig again",
+		Then(takeBack,
 			"patch", "kataconfig", b.Config, "--type", "merge", "-p", `{"spec":{"deletionPolicy":"Keep"}}`)
 }
 
