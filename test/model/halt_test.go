@@ -222,21 +222,36 @@ func TestAFixFlowsPastACordonedNodeAsTheBadChangeDid(t *testing.T) {
 }
 
 func TestANodeThatIsRepairedAfterAnApprovalIsOnTrialAgain(t *testing.T) {
-	w, hosts := installed(t, 4, "")
-	w.AddConfig("worker")
-	w.RunUntil(func() bool { return hosts[0].Reboots == 2 })
-	hosts[0].NoInitrd = true
-	w.Run(aWhile)
-	require.True(t, w.Approve())
-	w.RunUntil(func() bool { return hosts[1].Reboots == 2 })
-	w.Apply(paused)
-	w.Run(10 * time.Minute)
-	w.AddBadConfig()
-	w.Run(time.Minute)
-	hosts[0].NoInitrd = false
-	w.Run(10 * time.Minute)
-
-	w.Apply("")
-	w.Run(aWhile)
-	assert.Len(t, w.WithRole(), 3)
+	inEachCase(t, map[string]func(*model.World, []*model.Host){
+		"while the next change is held": func(w *model.World, hosts []*model.Host) {
+			w.RunUntil(func() bool { return hosts[1].Reboots == 2 })
+			w.Apply(paused)
+			w.Run(10 * time.Minute)
+			w.AddBadConfig()
+			w.Run(time.Minute)
+			hosts[0].NoInitrd = false
+			w.Run(10 * time.Minute)
+			w.Apply("")
+		},
+		"before the MCO starts the next change": func(w *model.World, hosts []*model.Host) {
+			w.RunUntil(func() bool { return hosts[2].Reboots == 2 })
+			hosts[3].Cordon(true)
+			hosts[0].NoInitrd = false
+			w.Run(10 * time.Minute)
+			hosts[3].Cordon(false)
+			w.AddBadConfig()
+			w.Render()
+			w.Assign()
+		},
+	}, func(t *testing.T, repair func(*model.World, []*model.Host)) {
+		w, hosts := installed(t, 4, "")
+		w.AddConfig("worker")
+		w.RunUntil(func() bool { return hosts[0].Reboots == 2 })
+		hosts[0].NoInitrd = true
+		w.Run(aWhile)
+		require.True(t, w.Approve())
+		repair(w, hosts)
+		w.Run(aWhile)
+		assert.Len(t, w.WithRole(), 3)
+	})
 }

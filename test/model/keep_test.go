@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -28,4 +29,42 @@ func TestADeletionWithKeepWaitsForTheProofOfAnUpdatesLastNode(t *testing.T) {
 	w.Run(aWhile)
 	assert.Nil(t, w.Config())
 	assert.Len(t, w.WithRole(), 3)
+}
+
+func TestADeletionWithKeepStartsNoHeldChangeBesideOurOwnUpdate(t *testing.T) {
+	w, hosts := installed(t, 3, "")
+	w.Join("x0", "worker").NoInitrd = true
+	w.Run(aWhile)
+	w.Apply("logLevel: debug, " + settings("hypervisor.qemu.default_memory = 4096") + ", " + keep)
+	w.RunUntil(func() bool { return hosts[2].Reboots == 2 })
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Equal(t, 2, hosts[0].Reboots)
+}
+
+func TestADeletionWithKeepWaitsForTheNodeThatARevertMayCure(t *testing.T) {
+	inEachCase(t, map[string]bool{"it is cured": true, "it is not": false}, func(t *testing.T, isCured bool) {
+		w, hosts := installed(t, 3, keep)
+		w.AddBadConfig()
+		w.Run(aWhile)
+		w.DeleteConfig()
+		w.Run(10 * time.Minute)
+		hosts[0].NoInitrd = !isCured
+		w.RevertBadConfig()
+		w.Run(aWhile)
+		assert.Nil(t, w.Config())
+		assert.Equal(t, isCured, hosts[0].HasRole())
+	})
+}
+
+func TestAPauseHoldsForAsLongAsADeletionWithKeepWaits(t *testing.T) {
+	w, hosts := installed(t, 3, keep)
+	w.AddConfig("worker")
+	w.RunUntil(func() bool { return hosts[2].Reboots == 2 })
+	hosts[2].ProbeDown = true
+	w.Apply(paused + ", " + keep)
+	w.DeleteConfig()
+	w.Run(2 * time.Minute)
+	assert.NotNil(t, w.Config())
+	assert.True(t, poolIsPaused(w))
 }

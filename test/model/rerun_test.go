@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -139,6 +140,16 @@ func TestNoneOfManyNewCanariesIsForgotten(t *testing.T) {
 					host.Label(label)
 				}
 				w.Run(time.Minute)
+			}
+		},
+		"others come and go": func(w *model.World, _ []*model.Host) {
+			var passing []*model.Host
+			for i := range 20 {
+				passing = append(passing, w.Join(fmt.Sprint("p", i), "worker", "late", "rack=b", "canary=true"))
+			}
+			w.Run(10 * time.Minute)
+			for _, host := range passing {
+				host.Leave()
 			}
 		},
 		"all are replaced by one": func(w *model.World, added []*model.Host) {

@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -53,16 +54,35 @@ func TestAKataConfigFromAnExportStartsWithItsCanary(t *testing.T) {
 }
 
 func TestACanaryThatBreaksUnderAnUnusableSpecSoaksAgain(t *testing.T) {
+	inEachCase(t, map[string]string{
+		"an unsupported field": "enablePeerPods: true, " + canaryFirst,
+		"an invalid stage":     strings.Replace(canaryFirst, "soak: 1h", "soak: 1h, maxUnavailable: '0%'", 1),
+	}, func(t *testing.T, unusable string) {
+		w := model.New(t)
+		canary, later := w.Join("canary", "worker", "canary=true"), w.Join("later", "worker")
+		w.Apply(canaryFirst)
+		w.Run(15 * time.Minute)
+		w.Apply(unusable)
+		canary.NoInitrd = true
+		w.Run(time.Hour)
+		canary.NoInitrd = false
+		w.Run(2 * time.Minute)
+		w.Apply(canaryFirst)
+		w.Run(10 * time.Minute)
+		assert.Equal(t, "WaitingToInstall/Soaking", later.State())
+	})
+}
+
+func TestAnUnusableSpecRestartsNoSoakForAToleratedFailure(t *testing.T) {
+	spec := strings.Replace(canaryFirst, "stages:", "maxFailures: 1, stages:", 1)
 	w := model.New(t)
-	canary, later := w.Join("canary", "worker", "canary=true"), w.Join("later", "worker")
-	w.Apply(canaryFirst)
-	w.Run(15 * time.Minute)
-	w.Apply("enablePeerPods: true, " + canaryFirst)
-	canary.NoInitrd = true
+	w.Workers(2, "canary=true")[1].NoInitrd = true
+	later := w.Join("x0", "worker")
+	w.Apply(spec)
 	w.Run(time.Hour)
-	canary.NoInitrd = false
-	w.Run(2 * time.Minute)
-	w.Apply(canaryFirst)
-	w.Run(10 * time.Minute)
-	assert.Equal(t, "WaitingToInstall/Soaking", later.State())
+	w.Apply("enablePeerPods: true, " + spec)
+	w.Run(time.Minute)
+	w.Apply(spec)
+	w.Run(30 * time.Minute)
+	assert.Equal(t, ready, later.State())
 }

@@ -47,7 +47,7 @@ func (f fleet) keep(config wantedConfig, inUse bool) keptConfig {
 	}
 	held := keptConfig{isHeld: true, isStale: f.targetChanges(config)}
 	hold := cmp.Or(config.hold, f.RemovalHold)
-	mayBeAFix := f.Intent.KeepsKata() && f.OwnPool.Memory.Update.Own // the deletion waits for that update
+	mayBeAFix := f.Intent.KeepsKata() && held.isStale // the deletion waits for the update that changes this config
 	if mayBeAFix {
 		hold = f.forbidden()
 	}

@@ -179,12 +179,15 @@ func (f fleet) following(before memory.Update) memory.Update {
 	return next
 }
 
-// stillExcused leaves out a node that has recovered and has yet to get the target. Its trial counts again.
+// stillExcused leaves out a node that has recovered. Its trial counts again.
 func (f fleet) stillExcused(update memory.Update) []string {
+	if len(update.Excused) == 0 {
+		return nil
+	}
 	excused := slices.Clone(update.Excused)
-	lacksProof := func(proof installer.ClassProof) bool { return proof.WasProven && !proof.Proven }
-	for _, m := range f.notStarted(update.Target) {
-		if !slices.ContainsFunc(m.Proofs, lacksProof) {
+	lacksProof := func(proof installer.ClassProof) bool { return (proof.WasProven || proof.Fit) && !proof.Proven }
+	for _, m := range f.ours.members {
+		if !m.Node.Machine.Degraded && !slices.ContainsFunc(m.Proofs, lacksProof) {
 			excused = slices.DeleteFunc(excused, func(name string) bool { return name == m.Node.Name })
 		}
 	}

@@ -2,6 +2,7 @@ package machineconfig
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,7 +18,7 @@ const maxNamedConfigs = 10
 // reportUpdate says what an update of kata-oc is doing, and which nodes a gated one waits for.
 func (f fleet) reportUpdate() installer.Work {
 	g, forbidden := f.gate, f.updateForbidden(f.gate.left)
-	work := installer.Work{Update: f.updateStatus(), Halt: g.halt, UpdateRemains: len(g.left)+len(g.update.Wave) > 0 || f.configs.replacesTarget}
+	work := installer.Work{Update: f.updateStatus(), Halt: g.halt, UpdateRemains: f.updateRemains(g)}
 	isPausedByUs := !f.OwnPool.Memory.PausedSince.IsZero()
 	work.CancelsInstalls = isPausedByUs && g.shut != nil && cmp.Or(g.halt, g.stop) != nil
 	if g.halt != nil {
@@ -46,6 +47,19 @@ func (f fleet) reportUpdate() installer.Work {
 		}
 	}
 	return work
+}
+
+// updateRemains is true while a gated update has yet to reach some node, or to be judged there.
+func (f fleet) updateRemains(g gate) bool {
+	return len(g.left)+len(g.update.Wave) > 0 || f.configs.replacesTarget || slices.ContainsFunc(f.ours.members, f.mayBeCured)
+}
+
+// mayBeCured is true for a node that failed on another config, and has no verdict on the target. A revert has it in no wave.
+func (f fleet) mayBeCured(m *installer.Member) bool {
+	return m.Wanted && slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool {
+		failedElsewhere := proof.WasProven && proof.FailedConfig != "" && proof.FailedConfig != f.target()
+		return failedElsewhere && !proof.Proven && (isBetweenOurConfigs(m) || !proof.Failed)
+	})
 }
 
 // updateStatus is nil unless the pool has an update, gated or not. Package status adds when it started.

@@ -50,16 +50,19 @@ const maxNewInPlace = 20
 
 // withNewNodesInPlace adds the stage's nodes that are to get Kata with an existing pool, and have yet to be proven.
 func withNewNodesInPlace(recorded []string, stage string, members []*installer.Member) []string {
-	var present []string
+	var present, added []string
 	for _, m := range members {
-		isNew := m.State.WholePool != "" && !m.Phase.Failed() && !m.Node.Memory.WasProven()
-		if m.Stage == stage && (isNew || slices.Contains(recorded, m.Node.Name)) {
+		switch {
+		case m.Stage != stage:
+		case slices.Contains(recorded, m.Node.Name):
 			present = append(present, m.Node.Name)
+		case m.State.WholePool != "" && !m.Phase.Failed() && !m.Node.Memory.WasProven():
+			added = append(added, m.Node.Name)
 		}
 	}
 	// A name goes only to make room, as a node that leaves for a moment is still new when it returns.
 	absent := slices.DeleteFunc(slices.Clone(recorded), func(name string) bool { return slices.Contains(present, name) })
-	names := slices.Concat(present, absent)
+	names := slices.Concat(present, added, absent)
 	return names[:min(len(names), maxNewInPlace)]
 }
 

@@ -64,7 +64,7 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 		return Stages{}
 	}
 	if want.Problem != nil || want.Uninstalls() {
-		return Stages{Memory: putOnHold(p.stored, members)}
+		return Stages{Memory: p.putOnHold(members)}
 	}
 	p.stored = followEdit(p.stored, cluster.Config, want, members, now)
 	s := Stages{byName: map[string]turn{}, WholePoolHolds: map[string]cause.Cause{}}
@@ -108,13 +108,22 @@ func DecideStages(cluster *facts.Cluster, want *intent.Intent, members []*instal
 
 // putOnHold is for a spec that the nodes do not follow. That forgets nothing and passes no stage,
 // but a node that is not ready still starts its stage's soak again.
-func putOnHold(stored memory.Stages, members []*installer.Member) memory.Stages {
+// It goes by the stored stages, as those of the spec may be the unusable part.
+func (p stagePlanner) putOnHold(members []*installer.Member) memory.Stages {
+	stored, nodes := p.stored, &stageNodes{}
 	for _, m := range members {
-		if m.Stage == stored.Begun && !isProven(m) {
-			stored.SoakingSince = time.Time{}
+		if stored.Scope != nil && m.Counts && !waitsWithWholePool(m) && stageIn(stored.Scope, m) == stored.Begun {
+			nodes.add(m)
 		}
 	}
+	if !p.maySoak(nodes) {
+		stored.SoakingSince = time.Time{}
+	}
 	return stored
+}
+
+func (p stagePlanner) maySoak(nodes *stageNodes) bool {
+	return nodes.proven+nodes.failed == nodes.all && nodes.failed <= int(p.rollout.MaxFailures)
 }
 
 // rememberUnfinished keeps the rerun even of an empty stage, as its earlier run has used up its approval.
@@ -174,7 +183,7 @@ func (p stagePlanner) judge(stage katav1.Stage, nodes *stageNodes, ahead cause.C
 		return stageOutcome{state: katav1.StageInProgress, holdsLater: emptiedStage(stage.Name), hasBegun: true, isEmptied: true}
 	case nodes.all == 0:
 		return stageOutcome{state: katav1.StageDone, isSkipped: true}
-	case nodes.proven+nodes.failed < nodes.all || nodes.failed > int(p.rollout.MaxFailures):
+	case !p.maySoak(nodes):
 		return stageOutcome{
 			state: katav1.StageInProgress, holdsLater: waitForStage(stage.Name, nodes),
 			hasBegun: hadBegun || nodes.haveStarted() || slices.ContainsFunc(nodes.waiting, canStart),
