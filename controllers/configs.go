@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/installer"
 	"github.com/katagate/katagate/internal/managed"
 	"github.com/katagate/katagate/internal/mcobjects"
 	"github.com/katagate/katagate/internal/memory"
@@ -17,9 +18,8 @@ import (
 )
 
 // applyConfigs writes the installer's objects.
-func (r *Reconciler) applyConfigs(ctx context.Context, objects *observe.Objects, planned *plan.Plan) error {
+func (r *Reconciler) applyConfigs(ctx context.Context, objects *observe.Objects, planned *plan.Plan, changes installer.Changes) error {
 	var writes []managed.Change
-	changes := planned.Work.Changes
 	pool := &mcfgv1.MachineConfigPool{ObjectMeta: metav1.ObjectMeta{Name: katav1.PoolName}}
 	logLevel := &mcfgv1.ContainerRuntimeConfig{ObjectMeta: metav1.ObjectMeta{Name: katav1.ContainerRuntimeConfigName}}
 	for _, want := range changes.WriteExtensions {
@@ -54,6 +54,22 @@ func (r *Reconciler) applyConfigs(ctx context.Context, objects *observe.Objects,
 		writes = append(writes, managed.Change{Verb: managed.Delete, Object: &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: name}}})
 	}
 	return r.applyChanges(ctx, writes)
+}
+
+// shutGate writes the pool if it is to be paused, and returns the changes that are left to make.
+// It comes first, so that no other write's failure lets an update through.
+func (r *Reconciler) shutGate(ctx context.Context, objects *observe.Objects, config *katav1.KataConfig, planned *plan.Plan) (installer.Changes, error) {
+	left, want := planned.Work.Changes, planned.Work.Changes.WritePool
+	willBeLifted := slices.Contains(config.Finalizers, katav1.Finalizer)
+	if want == nil || want.PausedSince.IsZero() || !planned.Snapshot.OwnPool.Ours || !willBeLifted {
+		return left, nil
+	}
+	err := r.applyChanges(ctx, []managed.Change{editPool(objects.Pool(katav1.PoolName), planned)})
+	if err != nil && want.Update.Own { // the gate must be ready for a change of ours
+		return installer.Changes{}, err
+	}
+	left.WritePool = nil
+	return left, err
 }
 
 func storeConfig(live, want *mcfgv1.MachineConfig) managed.Change {

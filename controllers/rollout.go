@@ -99,14 +99,15 @@ func (r *Reconciler) applyRollout(ctx context.Context, objects *observe.Objects,
 	if planned.Snapshot.OwnPool.Outdated {
 		return r.migratePool(ctx, objects.Pool(katav1.PoolName), planned.Snapshot.OwnPool.Memory)
 	}
+	changes, gateErr := r.shutGate(ctx, objects, config, planned)
 	if !remembers(config, planned.Memory) {
 		if err := r.remember(ctx, config, planned.Memory); err != nil {
-			return err
+			return errors.Join(gateErr, err)
 		}
 	} else if planned.Work.Changes.Empty() && len(planned.Enrolments) == 0 && r.mayRelease(objects, config) {
 		return r.release(ctx, objects, config, planned)
 	}
-	enrolments, err := planned.Enrolments, r.applyConfigs(ctx, objects, planned)
+	enrolments, err := planned.Enrolments, errors.Join(gateErr, r.applyConfigs(ctx, objects, planned, changes))
 	if err != nil { // the grants rested on those writes
 		enrolments = slices.DeleteFunc(enrolments, func(e plan.Enrolment) bool { return e.Reboots })
 	}

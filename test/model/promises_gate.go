@@ -107,7 +107,7 @@ func (w *World) noteGateAtRest(config *kataConfig) {
 	if w.gate.outrun {
 		w.forgetNodesThatLeftUnseen()
 	}
-	w.gate.outrun = writesAreRefused.allows(w.Refuse != nil || w.failing[rolloutQueue])
+	w.gate.outrun = writesAreRefused.allows(w.cannotWritePool())
 	if !w.gate.outrun {
 		w.gate.lastRest = w.now()
 	}
@@ -123,6 +123,14 @@ func (w *World) noteGateAtRest(config *kataConfig) {
 		}
 		host.inWave = host.inWave && !isOver
 	}
+}
+
+// cannotWritePool is false if only writes of another kind are refused.
+func (w *World) cannotWritePool() bool {
+	if w.Refuse == nil || w.ourPool() == nil || w.fault.isPending() {
+		return w.failing[rolloutQueue]
+	}
+	return w.refuses(w.ourPool())
 }
 
 // forgetNodesThatLeftUnseen drops the nodes of a wave that the operator first meets some time after their deselection.
