@@ -1,11 +1,14 @@
 package controllers
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
+
+var errNoKataNodeCRD = errors.New("the CustomResourceDefinition of KataNodes is missing")
 
 // isRace reports whether all that went wrong is that something changed since it
 // was read.
@@ -18,7 +21,7 @@ func isRace(err error) bool {
 func refusal(err error) string {
 	for _, err := range causes(err) {
 		brokenWebhook := apierrors.IsInternalError(err) && strings.Contains(err.Error(), "webhook")
-		if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || brokenWebhook {
+		if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || brokenWebhook || errors.Is(err, errNoKataNodeCRD) {
 			return err.Error()
 		}
 	}

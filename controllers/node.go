@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -54,7 +55,9 @@ func (r *Reconciler) keepNode(ctx context.Context, name string, postpone func() 
 		decided = decideNode(decider, view, view.Node())
 	}
 	kataNode := kataNodeOf(view)
-	if onlyTellsOfProgress(&decided, kataNode) && !isRecorded(kataNode, &decided) && postpone() {
+	// A pass that writes nothing would seem to end a refusal.
+	canWait := onlyTellsOfProgress(&decided, kataNode) && !r.Refusals.Has(nodeWriter(name))
+	if canWait && !isRecorded(kataNode, &decided) && postpone() {
 		err = r.prepareForProbe(ctx, view, &decided)
 	} else {
 		err = r.applyNode(ctx, view, &decided)
@@ -112,7 +115,11 @@ func (r *Reconciler) prepareForProbe(ctx context.Context, view observe.NodeView,
 // createKataNode tells the cache at once, so that the next pass does not create it again.
 func (r *Reconciler) createKataNode(ctx context.Context, name string) (*katav1.KataNode, error) {
 	kataNode := &katav1.KataNode{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	if err := r.Client.Create(ctx, kataNode); err != nil {
+	err := r.Client.Create(ctx, kataNode)
+	if apierrors.IsNotFound(err) {
+		return nil, errNoKataNodeCRD
+	}
+	if err != nil {
 		return nil, err
 	}
 	observe.Trim(kataNode)

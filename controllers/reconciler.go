@@ -50,7 +50,8 @@ const (
 	// unwatchedPodsRecheck is how often we ask after Kata pods that the API server
 	// told us of, as no event may tell of their end.
 	unwatchedPodsRecheck = 5 * time.Second
-	// otherPodsRecheck is the same for other pods, and for a list of all pods. Watching them all would cost memory.
+	// otherPodsRecheck is the same for pods that may yet come, for other pods, and for a list of all pods.
+	// Watching them all would cost memory.
 	otherPodsRecheck = 30 * time.Second
 )
 
@@ -139,7 +140,7 @@ func (r *Reconciler) ask(ctx context.Context, objects *observe.Objects, query fa
 	switch {
 	case foundPods && !objects.Asked.Everywhere:
 		again = r.Clock.Now().Add(unwatchedPodsRecheck)
-	case foundPods || len(query.Drains)+len(query.NewNodes)+len(objects.HeldDrains) > 0:
+	case foundPods || len(query.Nodes)+len(query.Drains)+len(query.NewNodes)+len(objects.HeldDrains) > 0:
 		again = r.Clock.Now().Add(otherPodsRecheck)
 	}
 	return again, nil

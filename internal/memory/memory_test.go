@@ -50,7 +50,7 @@ func TestANodeOfFormat1IsReadFromItsKataNode(t *testing.T) {
 	assert.Equal(t, memory.Node{Selection: memory.Selected, Classes: []memory.Class{{
 		Label: katav1.RoleLabel, Withdrawals: memory.Withdrawals{Count: 2, Last: noon},
 		Proof: memory.Proof{
-			Proven: memory.Place{Boot: "a"}, Failed: memory.Place{Boot: "a"}, Awaited: memory.Awaited{Boot: "a", Since: noon, Final: true},
+			Proven: memory.Place{Boot: "a"}, Failed: memory.Place{Boot: "a"}, Awaited: memory.Awaited{Boot: "a", Since: noon, Final: true, RanOut: true},
 		},
 	}}}, read.Memory)
 	storedAgain(t, node, read)

@@ -162,7 +162,7 @@ func migrateClass(label string, mark oldMark, record katav1.ClassRecord) Class {
 	since := cmp.Or(mark.UnprovenSince.UTC(), record.VerifyingSince.UTC())
 	if !since.IsZero() {
 		final := !mark.UnprovenSince.IsZero() || record.Phase.Failed()
-		class.Awaited = Awaited{Boot: record.VerifyingBootID, Since: since, Final: final}
+		class.Awaited = Awaited{Boot: record.VerifyingBootID, Since: since, Final: final, RanOut: record.Phase.Failed()}
 	}
 	return class
 }

@@ -65,6 +65,6 @@ func (change Change) IsNoise() bool {
 
 func sameMetadata(a, b metav1.Object) bool {
 	return a.GetUID() == b.GetUID() && maps.Equal(a.GetLabels(), b.GetLabels()) && maps.Equal(a.GetAnnotations(), b.GetAnnotations()) &&
-		a.GetDeletionTimestamp().Equal(b.GetDeletionTimestamp()) && len(a.GetFinalizers()) == len(b.GetFinalizers()) &&
+		a.GetDeletionTimestamp().Equal(b.GetDeletionTimestamp()) && slices.Equal(a.GetFinalizers(), b.GetFinalizers()) &&
 		len(a.GetOwnerReferences()) == len(b.GetOwnerReferences())
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"maps"
 	"reflect"
+	"time"
 )
 
 // Render lets the MCO render its pools before the operator has looked.
@@ -20,4 +21,16 @@ func RestartWithPresent[O object](w *World) (restart func()) {
 		listed[kind] = present
 		w.restartOnto(listed)
 	}
+}
+
+// LogLevelFile is what the MCO renders for a level.
+var LogLevelFile = logLevelFile
+
+// BootBeforeAnOutage lets the operator see a new boot, and then be down while the probe reports on it.
+func (w *World) BootBeforeAnOutage(host *Host, outage time.Duration) {
+	host.boot()
+	w.Operate()
+	host.runPods()
+	w.advance(outage)
+	w.Restart()
 }

@@ -34,6 +34,9 @@ func (w *World) wake(request controllers.Request, _ time.Duration) { book(w.due,
 
 // notify tells the operator of one change to its cache.
 func (w *World) notify(before, after object) {
+	if !(observer{w}).watches(cmp.Or(after, before)) {
+		return
+	}
 	change := observe.Change{Before: before, After: after}
 	if change.Node, change.PerNode = w.nodeOf(cmp.Or(after, before)); change.OutdatesShared() {
 		w.shared = nil

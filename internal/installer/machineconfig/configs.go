@@ -137,9 +137,9 @@ func (f fleet) keepOwnConfigs() ownConfigs {
 	if work.Changes.Empty() {
 		configs.awaitedSince = cmp.Or(f.OwnPool.Memory.RenderAwaitedSince, configs.awaitedSince)
 	}
-	configs.work.RecheckAt = configs.awaitedSince.Add(renderPatience)
+	configs.work.RecheckAt = cause.Earliest(f.Now, configs.awaitedSince.Add(renderPatience))
 	switch {
-	case f.Now.Before(configs.work.RecheckAt) || f.ours.RenderError != "":
+	case !configs.work.RecheckAt.IsZero() || f.ours.RenderError != "":
 		configs.replacesTarget = true
 	case !f.Intent.Deleting:
 		configs.work.Problems = append(configs.work.Problems, configOverridden)

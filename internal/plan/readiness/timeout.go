@@ -68,7 +68,7 @@ func mayKeepLabelUnproven(c *facts.NodeClass, e *evidence, runtime Runtime, proo
 // followClock starts, stops or keeps the clock of verifyTimeout.
 func (j Judge) followClock(awaited memory.Awaited, boot string, e *evidence, isUpdating bool) memory.Awaited {
 	switch {
-	case awaited.Final && j.hasRunOut(awaited): // a failed node stays failed across reboots, or each would lift the halt
+	case awaited.RanOut: // a failed node stays failed across reboots, or each would lift the halt
 	case e.test.untried, e.awaitsSettings():
 		return memory.Awaited{}
 	case awaited.Final:

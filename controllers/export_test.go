@@ -1,0 +1,4 @@
+package controllers
+
+// Postponing is the node controller's pass, as the manager runs it.
+var Postponing = (*Reconciler).postponing
