@@ -44,7 +44,9 @@ func (w *world) liftHold() bool {
 		rollout.Paused = false
 	case w.last.Intent.WaitsForSchedule() && (w.noteHold(katav1.ReasonFrozen) || w.noteHold(katav1.ReasonOutsideWindow)):
 		rollout.Windows, rollout.Freezes = nil, nil // the timing goes by the schedule as it was
-	case len(w.holdsFor(katav1.ReasonSoaking)) > 0 && w.liftSoak(): // it ends whether or not the holds below do
+	// A soak ends whether or not the holds below do.
+	case w.liftUpdateSoak():
+	case len(w.holdsFor(katav1.ReasonSoaking)) > 0 && w.liftStageSoak():
 	case w.Upgrading && w.noteHold(katav1.ReasonClusterUpgrading):
 		w.Upgrading = false
 	case paused && w.noteHold(katav1.ReasonPoolPaused):
@@ -54,7 +56,7 @@ func (w *world) liftHold() bool {
 	case w.last.Removals.Hold != nil && w.noteApproval(katav1.ReasonMassRemoval, w.last.Removals.Approval):
 		rollout.MaxRemovals = new(intstr.FromString("100%"))
 	default:
-		return w.liftApproval() || w.liftSoak()
+		return w.liftApproval() || w.liftStageSoak()
 	}
 	return true
 }
@@ -66,8 +68,6 @@ func (w *world) liftApproval() bool {
 	}
 	return slices.ContainsFunc(w.last.Stages.Approvals, w.approve)
 }
-
-func (w *world) liftSoak() bool { return w.liftUpdateSoak() || w.liftStageSoak() }
 
 func (w *world) liftUpdateSoak() bool {
 	update := w.words.Status.Update

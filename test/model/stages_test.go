@@ -282,3 +282,13 @@ func TestANodeThatJoinsAnExistingPoolGivesItsRackNoTurn(t *testing.T) {
 	w.Run(5 * time.Minute)
 	assert.Zero(t, waiting.Reboots)
 }
+
+func TestAPlanEndsAnUpdatesSoakBeforeItStopsForAStagesApproval(t *testing.T) {
+	w, _ := installed(t, 2, onlyKata)
+	w.AddPool("infra")
+	w.Join("x0", "worker", "infra")
+	w.Apply("existingPools: [infra], " + settings("hypervisor.qemu.default_memory = 4096") + ", rollout: {updates: {soak: 5m}, stages: [{name: all, approval: Manual}]}")
+	holds := w.Plan().Holds
+	require.Len(t, holds, 2)
+	assert.Equal(t, katav1.ReasonSoaking, holds[0].Reason)
+}
