@@ -33,6 +33,9 @@ func (o *Objects) readBootTest(pod *corev1.Pod) *facts.BootTest {
 	if len(pod.Status.ContainerStatuses) > 0 {
 		state = pod.Status.ContainerStatuses[0].State
 	}
+	if state.Running != nil && state.Running.StartedAt.After(test.Since) { // a wait for the image or the network does not count
+		test.Since = state.Running.StartedAt.Time
+	}
 	if test.Detail == "" && state.Waiting != nil {
 		test.Detail = state.Waiting.Message
 	}
@@ -64,8 +67,10 @@ func resultOf(pod *corev1.Pod, state corev1.ContainerState, detail string) facts
 		return facts.NoRoom
 	case state.Waiting != nil && slices.Contains(reasonsOutsideKata, state.Waiting.Reason):
 		return facts.Blocked
-	case hasSandbox && whyNotStarted(pod) == "":
-		return facts.Booted
+	case state.Running != nil:
+		return facts.Running
+	case pod.Spec.NodeName == "", hasSandbox && whyNotStarted(pod) == "":
+		return facts.OnItsWay
 	case !hasSandbox && sandboxErrorOutsideKata.MatchString(detail):
 		return facts.Blocked
 	}

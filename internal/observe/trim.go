@@ -130,7 +130,7 @@ func trimOwnPod(pod *corev1.Pod) {
 		}
 	}
 	for _, c := range pod.Status.ContainerStatuses {
-		if c.State.Running == nil {
+		if c.State.Running == nil || isBootTest(pod) {
 			status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{Image: c.Image, State: c.State})
 		}
 	}

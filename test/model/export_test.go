@@ -4,6 +4,8 @@ import (
 	"maps"
 	"reflect"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // Render lets the MCO render its pools before the operator has looked.
@@ -34,3 +36,17 @@ func (w *World) BootBeforeAnOutage(host *Host, outage time.Duration) {
 	w.advance(outage)
 	w.Restart()
 }
+
+// TestPods are the host's boot tests.
+func (h *Host) TestPods() []*corev1.Pod { return h.bootTests(h.w.live) }
+
+// OperateFor lets time pass for the operator alone, so that all pods stay as they are.
+func (w *World) OperateFor(d time.Duration) {
+	for range d / time.Minute {
+		w.advance(time.Minute)
+		w.Operate()
+	}
+}
+
+// NoteGuestFailed tells the oracle of a failure that a story has made by hand.
+func (h *Host) NoteGuestFailed() { h.noteGuestFailed() }

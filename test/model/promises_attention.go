@@ -84,7 +84,7 @@ func (w *World) attentionIsTrue(item katav1.AttentionItem, h *Host) bool {
 	record := h.Record()
 	switch item.Reason {
 	case katav1.ReasonUpdateFailed:
-		return !h.sentAt.IsZero() && (h.reportFails() || h.lacksHandler() || h.hasFailedItsTest() || h.failsAClass())
+		return !h.sentAt.IsZero() && (h.reportFails() || h.lacksHandler() || h.failedOn == h.bootID || h.failsAClass())
 	case katav1.ReasonNodeCordoned:
 		isLeftToMCO := h.Node().Spec.Unschedulable && h.degraded() && !strings.Contains(item.Message, "Uncordon")
 		return (h.isInMaintenance() || isLeftToMCO) && w.isLastForAClass(h)

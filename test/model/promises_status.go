@@ -82,7 +82,7 @@ func (w *World) reasonIsTrue(h *Host) bool {
 	case katav1.ReasonBootTestRunning:
 		return bootsSandbox(config) && (h.failsBootTest() || h.Full)
 	case katav1.ReasonBootTestFailed:
-		return h.hasFailedItsTest()
+		return h.failedOn == h.bootID
 	case katav1.ReasonNoVirtualization:
 		return h.NoKVM
 	case katav1.ReasonUnsupportedArchitecture:
@@ -176,12 +176,6 @@ func (w *World) reasonIsTrue(h *Host) bool {
 		return h.isContested()
 	}
 	return false
-}
-
-// hasFailedItsTest also takes a pod that was pending through a jump of the clock, after which a full node starts no other.
-func (h *Host) hasFailedItsTest() bool {
-	untested := h.testedOn != h.bootID || h.testedEdits != h.ConfigEdits
-	return h.failedOn == h.bootID || (h.Full && untested && strings.Contains(h.Record().Message, "has not started"))
 }
 
 // isAhead reports whether others may be queued behind the node.

@@ -90,7 +90,7 @@ type ProbePod struct {
 type BootTest struct {
 	// Label is the class's, and For the boot and the configuration that the pod tries.
 	Label, For string
-	// Since is when the pod got its node, or until then when it was created.
+	// Since is the latest of when the pod was created, got its node, and started to run.
 	Since  time.Time
 	Result BootTestResult
 	Detail string
@@ -99,14 +99,16 @@ type BootTest struct {
 // BootTestResult is how a test pod stands.
 type BootTestResult int
 
-// The results. The first four are of a pod that has not ended.
+// The results. The first five are of a pod that has not ended.
 const (
 	Starting BootTestResult = iota
 	NoRoom
 	// Blocked is a pod that lacks something outside Kata, such as its image or its network.
 	Blocked
-	// Booted is a pod that has its sandbox, and whose container is on its way or runs.
-	Booted
+	// OnItsWay is a pod that the scheduler has yet to place, or that has its sandbox and awaits its container.
+	OnItsWay
+	// Running is a pod whose container has started and has not ended.
+	Running
 	// Rejected is a pod that the kubelet did not admit, or evicted.
 	Rejected
 	OwnKernel

@@ -65,10 +65,12 @@ func (j Judge) bootTest(c *facts.NodeClass) bootTest {
 		last = memory.BootTest{}
 	}
 	hasPassed, retestAt := last.For != "" && last.Failure == "", retestTime(c, last)
+	// A retest that has a chance runs to its verdict, even if the pod that called for it has gone.
+	isRetesting := pod != nil && pod.Since.After(last.Since) && pod.Result != facts.NoRoom
 	switch {
 	case pod != nil && pod.Result == facts.OwnKernel:
 		return bootTest{result: memory.BootTest{For: pod.For, Since: pod.Since.UTC()}}
-	case hasPassed && (retestAt.IsZero() || j.Now.Before(retestAt)):
+	case hasPassed && !isRetesting && (retestAt.IsZero() || j.Now.Before(retestAt)):
 		return bootTest{result: last, recheckAt: retestAt}
 	case pod == nil:
 		return j.withoutResult(last, untried(bootTestRunning{j, &facts.BootTest{}}))
@@ -79,12 +81,16 @@ func (j Judge) bootTest(c *facts.NodeClass) bootTest {
 		return j.untilRetry(pod, j.failedTest(pod, last, describeEnd(pod, c.Handler)))
 	case facts.Rejected:
 		return j.untilRetry(pod, j.withoutResult(last, untried(bootTestBlocked{j, pod.Detail})))
-	case facts.Booted:
+	case facts.OnItsWay:
 		return j.withoutResult(last, untried(bootTestRunning{j, &facts.BootTest{}}))
 	case facts.Blocked:
 		return j.withoutResult(last, untried(bootTestBlocked{j, pod.Detail}))
 	case facts.NoRoom:
 		return j.withoutResult(last, untried(bootTestNoRoom{j}))
+	case facts.Running:
+		if j.hasTimedOut(pod.Since) {
+			return j.untilRetry(pod, j.failedTest(pod, last, "The test pod started, but has not ended."))
+		}
 	}
 	if j.hasTimedOut(pod.Since) { // the kubelet goes on trying, at its own pace
 		return j.failedTest(pod, last, describeNoStart(pod))

@@ -1,0 +1,65 @@
+package model_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/katagate/katagate/test/model"
+)
+
+func awaitTestPod(w *model.World, host *model.Host) (name string) {
+	w.RunUntil(func() bool { return len(host.TestPods()) == 1 })
+	return host.TestPods()[0].Name
+}
+
+func TestATestPodThatIsNeverScheduledCostsNoRole(t *testing.T) {
+	inEachCase(t, map[string][]corev1.PodCondition{
+		"the scheduler is down": nil,
+		"a scheduling gate":     {{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonSchedulingGated}},
+	}, func(t *testing.T, conditions []corev1.PodCondition) {
+		w, hosts := installed(t, 1, "")
+		hosts[0].ConfigEdits++
+		model.Edit(w, awaitTestPod(w, hosts[0]), func(pod *corev1.Pod) {
+			pod.Status = corev1.PodStatus{Phase: corev1.PodPending, Conditions: conditions}
+		})
+		w.OperateFor(12 * time.Minute)
+		assert.True(t, hosts[0].HasRole())
+	})
+}
+
+func TestARetestOutlastsThePodThatCalledForIt(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	hosts[0].NoVM = true
+	w.StartPod("job", "kata", nil)
+	w.Run(5 * time.Minute)
+	model.Delete[*corev1.Pod](w, "job")
+	w.Run(10 * time.Minute)
+	assert.Equal(t, "Broken/BootTestFailed", hosts[0].State())
+}
+
+func TestATestPodThatHangsFailsAVerifyTimeoutAfterItsStart(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	host := hosts[0]
+	host.ConfigEdits++
+	model.Edit(w, awaitTestPod(w, host), func(pod *corev1.Pod) {
+		now := w.Clock.Now()
+		pod.Spec.NodeName = host.Name
+		pod.Status = corev1.PodStatus{
+			Phase: corev1.PodRunning,
+			Conditions: []corev1.PodCondition{
+				{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(now.Add(-time.Hour))},
+				{Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionTrue},
+			},
+			ContainerStatuses: []corev1.ContainerStatus{{State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(now)}}}},
+		}
+	})
+	host.NoteGuestFailed()
+	w.OperateFor(9 * time.Minute)
+	assert.True(t, host.HasRole())
+	w.OperateFor(2 * time.Minute)
+	assert.Equal(t, "Broken/BootTestFailed", host.State())
+}
