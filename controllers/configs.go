@@ -61,7 +61,8 @@ func (r *Reconciler) applyConfigs(ctx context.Context, objects *observe.Objects,
 func (r *Reconciler) shutGate(ctx context.Context, objects *observe.Objects, config *katav1.KataConfig, planned *plan.Plan) (installer.Changes, error) {
 	left, want := planned.Work.Changes, planned.Work.Changes.WritePool
 	willBeLifted := slices.Contains(config.Finalizers, katav1.Finalizer)
-	if want == nil || want.PausedSince.IsZero() || !planned.Snapshot.OwnPool.Ours || !willBeLifted {
+	isInOurFormat := planned.Snapshot.OwnPool.Ours && !planned.Snapshot.OwnPool.Outdated
+	if want == nil || want.PausedSince.IsZero() || !isInOurFormat || !willBeLifted {
 		return left, nil
 	}
 	err := r.applyChanges(ctx, []managed.Change{editPool(objects.Pool(katav1.PoolName), planned)})

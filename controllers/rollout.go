@@ -62,16 +62,23 @@ func (r *Reconciler) roll(ctx context.Context) (due time.Time, err error) {
 	}
 	config, duplicates := identity.Active(objects.KataConfigs)
 	duplicatesErr := r.markDuplicates(ctx, duplicates, config)
-	// A KataConfig that goes with Keep must have named its successor first.
-	if config == nil || (duplicatesErr != nil && config.Spec.DeletionPolicy == katav1.DeletionKeep && !config.DeletionTimestamp.IsZero()) {
+	if config == nil {
 		return due, duplicatesErr
 	}
 	planned := r.planRollout(objects, config)
+	onlyShutGate := func() error {
+		_, err := r.shutGate(ctx, objects, config, planned)
+		return errors.Join(err, duplicatesErr)
+	}
+	// A KataConfig that goes with Keep must have named its successor first.
+	if duplicatesErr != nil && config.Spec.DeletionPolicy == katav1.DeletionKeep && !config.DeletionTimestamp.IsZero() {
+		return due, onlyShutGate()
+	}
 	for ; !planned.Ask.Empty(); planned = r.planRollout(objects, config) {
 		again, err := r.ask(ctx, objects, planned.Ask)
 		due = sooner(due, again)
 		if err != nil {
-			return due, errors.Join(err, duplicatesErr)
+			return due, errors.Join(err, onlyShutGate())
 		}
 		// An answer can take long, and somebody may have paused meanwhile.
 		isEdited, err := r.isEditedSince(ctx, config)

@@ -222,16 +222,17 @@ func TestAFixFlowsPastACordonedNodeAsTheBadChangeDid(t *testing.T) {
 }
 
 func TestANodeThatIsRepairedAfterAnApprovalIsOnTrialAgain(t *testing.T) {
+	const tdx = "additionalClasses: [{name: " + model.TDX + "}]"
 	inEachCase(t, map[string]func(*model.World, []*model.Host){
 		"while the next change is held": func(w *model.World, hosts []*model.Host) {
 			w.RunUntil(func() bool { return hosts[1].Reboots == 2 })
-			w.Apply(paused)
+			w.Apply(tdx + ", " + paused)
 			w.Run(10 * time.Minute)
 			w.AddBadConfig()
 			w.Run(time.Minute)
 			hosts[0].NoInitrd = false
 			w.Run(10 * time.Minute)
-			w.Apply("")
+			w.Apply(tdx)
 		},
 		"before the MCO starts the next change": func(w *model.World, hosts []*model.Host) {
 			w.RunUntil(func() bool { return hosts[2].Reboots == 2 })
@@ -244,7 +245,11 @@ func TestANodeThatIsRepairedAfterAnApprovalIsOnTrialAgain(t *testing.T) {
 			w.Assign()
 		},
 	}, func(t *testing.T, repair func(*model.World, []*model.Host)) {
-		w, hosts := installed(t, 4, "")
+		w := model.New(t)
+		hosts := w.Workers(4)
+		hosts[0].TDX, hosts[0].NoFirmware = true, true // a class that never worked is on no trial
+		w.Apply(tdx)
+		w.Run(aWhile)
 		w.AddConfig("worker")
 		w.RunUntil(func() bool { return hosts[0].Reboots == 2 })
 		hosts[0].NoInitrd = true

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/katagate/katagate/test/model"
 )
 
 const keep = "deletionPolicy: Keep"
@@ -67,4 +69,29 @@ func TestAPauseHoldsForAsLongAsADeletionWithKeepWaits(t *testing.T) {
 	w.Run(2 * time.Minute)
 	assert.NotNil(t, w.Config())
 	assert.True(t, poolIsPaused(w))
+}
+
+func TestADeletionWithKeepWaitsForNoNodeThatNothingWillCure(t *testing.T) {
+	inEachCase(t, map[string]func(*model.World, []*model.Host){
+		"it degrades on the revert": func(w *model.World, hosts []*model.Host) {
+			w.AddBadConfig()
+			w.Run(aWhile)
+			hosts[0].ExtensionFails = true
+			w.RevertBadConfig()
+		},
+		"it was broken before an update, and dies in it": func(w *model.World, hosts []*model.Host) {
+			hosts[2].NoInitrd = true
+			w.Run(aWhile)
+			w.AddConfig("worker")
+			w.RunUntil(func() bool { return hosts[2].Reboots == 2 })
+			hosts[2].PowerOff(true)
+		},
+	}, func(t *testing.T, story func(*model.World, []*model.Host)) {
+		w, hosts := installed(t, 3, keep)
+		story(w, hosts)
+		w.Run(aWhile)
+		w.DeleteConfig()
+		w.Run(aWhile)
+		assert.Nil(t, w.Config())
+	})
 }

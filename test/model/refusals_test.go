@@ -1,15 +1,21 @@
 package model_test
 
 import (
+	"context"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/controllers"
+	"github.com/katagate/katagate/internal/observe"
+	"github.com/katagate/katagate/internal/plan/facts"
+	"github.com/katagate/katagate/test/model"
 )
 
 func TestARefusedMachineConfigDoesNotOpenTheGate(t *testing.T) {
@@ -48,4 +54,36 @@ func TestAMissingCRDOfKataNodesCallsAPerson(t *testing.T) {
 	w.Run(time.Minute)
 	assert.Equal(t, "True/WriteRefused", degraded(w))
 	assert.Contains(t, message(w, katav1.ConditionDegraded), "CustomResourceDefinition")
+}
+
+// podsTimeOut is an API server that cannot list all pods.
+type podsTimeOut struct{ controllers.Observer }
+
+func (o podsTimeOut) Ask(ctx context.Context, objects *observe.Objects, query facts.PodQuery) error {
+	if query.Everywhere {
+		return context.DeadlineExceeded
+	}
+	return o.Observer.Ask(ctx, objects, query)
+}
+
+func TestADeletionThatCannotGoOnDoesNotOpenTheGate(t *testing.T) {
+	inEachCase(t, map[string]func(*model.World){
+		"its successor cannot be marked": func(w *model.World) {
+			w.Apply(keep)
+			w.RefuseWrites("KataConfig")
+			w.Put(&katav1.KataConfig{ObjectMeta: metav1.ObjectMeta{Name: "successor"}})
+		},
+		"the pods cannot be listed": func(w *model.World) {
+			w.Watched = "elsewhere"
+			w.Operator.Cluster = podsTimeOut{w.Operator.Cluster}
+		},
+	}, func(t *testing.T, hinder func(*model.World)) {
+		w, _ := installed(t, 4, "")
+		hinder(w)
+		w.DeleteConfig()
+		w.Run(time.Minute)
+		w.AddBadConfig()
+		w.Run(20 * time.Minute)
+		assert.Len(t, w.WithRole(), 3)
+	})
 }

@@ -185,8 +185,10 @@ func (f fleet) stillExcused(update memory.Update) []string {
 		return nil
 	}
 	excused := slices.Clone(update.Excused)
-	lacksProof := func(proof installer.ClassProof) bool { return (proof.WasProven || proof.Fit) && !proof.Proven }
 	for _, m := range f.ours.members {
+		lacksProof := func(proof installer.ClassProof) bool {
+			return !proof.Proven && (proof.WasProven || f.mustBeProven(update, m, proof))
+		}
 		if !m.Node.Machine.Degraded && !slices.ContainsFunc(m.Proofs, lacksProof) {
 			excused = slices.DeleteFunc(excused, func(name string) bool { return name == m.Node.Name })
 		}

@@ -54,10 +54,10 @@ func (f fleet) updateRemains(g gate) bool {
 	return len(g.left)+len(g.update.Wave) > 0 || f.configs.replacesTarget || slices.ContainsFunc(f.ours.members, f.mayBeCured)
 }
 
-// mayBeCured is true for a node that failed on another config, and has no verdict on the target. A revert has it in no wave.
+// mayBeCured is true for a node that returns to the config of its last proof, and has no verdict there yet. A revert has it in no wave.
 func (f fleet) mayBeCured(m *installer.Member) bool {
-	return m.Wanted && slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool {
-		failedElsewhere := proof.WasProven && proof.FailedConfig != "" && proof.FailedConfig != f.target()
+	return m.Wanted && !m.Node.Machine.Degraded && slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool {
+		failedElsewhere := proof.ProvenConfig == f.target() && proof.FailedConfig != "" && proof.FailedConfig != f.target()
 		return failedElsewhere && !proof.Proven && (isBetweenOurConfigs(m) || !proof.Failed)
 	})
 }
