@@ -14,21 +14,6 @@ import (
 
 // In these stories the MCO sends a node a config that the gate has not let through.
 
-const approvesUpdates = "rollout: {updates: {approval: Manual}}"
-
-// outrunBadConfig has sent the first node a bad config that waited behind another update. The operator has yet to look.
-func outrunBadConfig(t *testing.T) (*model.World, []*model.Host) {
-	t.Helper()
-	w, hosts := installed(t, 3, approvesUpdates)
-	w.AddConfig("worker")
-	w.Run(aWhile)
-	w.AddBadConfig()
-	w.Run(time.Minute)
-	w.PausePool(katav1.PoolName, false)
-	w.Assign()
-	return w, hosts
-}
-
 func TestARevertOfAnOutrunConfigEndsItsHalt(t *testing.T) {
 	inEachCase(t, map[string]func(*model.World, *model.Host){
 		"before the operator looks": func(*model.World, *model.Host) {},
@@ -39,14 +24,14 @@ func TestARevertOfAnOutrunConfigEndsItsHalt(t *testing.T) {
 		},
 		"together with a later edit": func(w *model.World, _ *model.Host) {
 			w.Run(2 * time.Minute)
-			w.Apply("logLevel: debug, " + approvesUpdates)
+			w.Apply("logLevel: debug, " + approved)
 			w.Run(time.Minute)
-			w.Apply(approvesUpdates)
+			w.Apply(approved)
 			w.Operate()
 		},
 	}, func(t *testing.T, meanwhile func(*model.World, *model.Host)) {
-		w, hosts := outrunBadConfig(t)
-		meanwhile(w, hosts[0])
+		w := withNewerBadConfigSent(t)
+		meanwhile(w, w.Hosts()[0])
 		w.RevertBadConfig()
 		w.Render()
 		w.Run(aWhile)
