@@ -7,13 +7,13 @@ export const Command = ({ children }: { children: string }) => (
 );
 
 /** A message and its next step. Only nextStep is offered for copying, as a node may have chosen words of the message. */
-export function Advice({ words: { message = '', nextStep }, orElse }: { words: Words; orElse?: string }) {
+export function Advice({ words: { message = '', nextStep }, next }: { words: Words; next?: string }) {
   const text = nextStep && message.endsWith(nextStep) ? message.slice(0, -nextStep.length) : message;
   return (
     <div className="katagate-text">
       {text}{' '}
       {nextStep && <Command>{nextStep}</Command>}
-      {!nextStep && orElse && <div>Next: <Command>{orElse}</Command></div>}
+      {next && next !== nextStep && <div>Next: <Command>{next}</Command></div>}
     </div>
   );
 }

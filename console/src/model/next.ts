@@ -19,6 +19,8 @@ function onHost({ name, status: { reason, containerRuntime } }: Row): string {
 export function nextCommand(config: KataConfig, row: Row): string | undefined {
   const { name, phase, status: { reason = '', nextStep } } = row;
   const [failedClass] = row.failedClasses;
+  // A slip is likelier than a wish, and the message has the approval.
+  if (reason === 'MassRemoval') return `oc edit kataconfig ${config.metadata.name}`;
   if (nextStep) return nextStep;
   if (!isName(name)) return undefined; // the address can hold any name
   if (reason === 'Proven') return failedClass && (failedClass.nextStep ?? onHost(row));

@@ -29,7 +29,7 @@ function Detail({ config, row }: { config: KataConfig; row: Row }) {
           <span className="katagate-subtle"><Since time={lastTransitionTime} /></span>
           <div className="katagate-row katagate-end">{nodeControls(config, row).map((control) => <ControlButton key={control.label} control={control} />)}</div>
         </div>
-        {(row.status.message ?? next) && <Advice words={row.status} orElse={next} />}
+        {(row.status.message ?? next) && <Advice words={row.status} next={next} />}
       </Panel>
       <div className="katagate-columns">
         <Evidence steps={evidenceOf(config, row)} />

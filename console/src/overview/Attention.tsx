@@ -27,7 +27,7 @@ function Problem({ config, item, rows }: { config: KataConfig; item: AttentionIt
   const reason = first?.reasons.includes(item.reason) ? item.reason : first?.status.reason;
   return (
     <Item variant="danger" title={titleOf(item)}>
-      <Advice words={item} orElse={first && nextCommand(config, first)} />
+      <Advice words={item} next={item.nextStep ? undefined : first && nextCommand(config, first)} />
       {deadline && <p><b>Act before <Moment time={deadline} />.</b></p>}
       {nodes.length > 0 && (
         <div className="katagate-row">
