@@ -39,6 +39,9 @@ func (o *Objects) readBootTest(pod *corev1.Pod) *facts.BootTest {
 	if test.Detail == "" && state.Waiting != nil {
 		test.Detail = state.Waiting.Message
 	}
+	if test.Detail == "" && state.Terminated != nil {
+		test.Detail = state.Terminated.Message
+	}
 	if test.Detail == "" { // the kubelet tells only in an Event why a pod gets no sandbox
 		test.Detail = sandboxID.ReplaceAllString(o.lastEvent(pod, failedSandbox), "")
 	}
@@ -51,13 +54,11 @@ func (o *Objects) readBootTest(pod *corev1.Pod) *facts.BootTest {
 
 // resultOf goes by the exit code: a confidential or remote guest cannot write a message back.
 func resultOf(pod *corev1.Pod, state corev1.ContainerState, detail string) facts.BootTestResult {
-	// The kubelet gives a pod a reason only when it ends the pod itself.
-	isRejected := pod.Status.Phase == corev1.PodFailed && (pod.Status.Reason != "" || state.Terminated == nil)
 	hasSandbox := podCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue
 	switch {
 	case pod.Status.Phase == corev1.PodSucceeded:
 		return facts.OwnKernel
-	case isRejected:
+	case pod.Status.Phase == corev1.PodFailed && !hasOwnExitCode(pod, state):
 		return facts.Rejected
 	case pod.Status.Phase == corev1.PodFailed && state.Terminated.ExitCode == probe.ExitHostKernel:
 		return facts.HostKernel
@@ -75,6 +76,12 @@ func resultOf(pod *corev1.Pod, state corev1.ContainerState, detail string) facts
 		return facts.Blocked
 	}
 	return facts.Starting
+}
+
+// hasOwnExitCode is false for a pod that the kubelet ended, as only that gives a pod a reason.
+// It is also false for a container that the kubelet lost, for which it makes up a code.
+func hasOwnExitCode(pod *corev1.Pod, state corev1.ContainerState) bool {
+	return pod.Status.Reason == "" && state.Terminated != nil && state.Terminated.Reason != "ContainerStatusUnknown"
 }
 
 var (

@@ -63,3 +63,20 @@ func TestATestPodThatHangsFailsAVerifyTimeoutAfterItsStart(t *testing.T) {
 	w.OperateFor(2 * time.Minute)
 	assert.Equal(t, "Broken/BootTestFailed", host.State())
 }
+
+func TestATestPodThatTheKubeletLosesCostsNoRole(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	host := hosts[0]
+	host.ConfigEdits++
+	lost := corev1.ContainerStateTerminated{Reason: "ContainerStatusUnknown", ExitCode: 137}
+	model.Edit(w, awaitTestPod(w, host), func(pod *corev1.Pod) {
+		pod.Spec.NodeName = host.Name
+		pod.Status = corev1.PodStatus{Phase: corev1.PodFailed, ContainerStatuses: []corev1.ContainerStatus{{State: corev1.ContainerState{Terminated: &lost}}}}
+	})
+	w.Operate()
+	assert.True(t, host.HasRole())
+
+	tests := host.BootTests
+	w.Run(2 * time.Minute)
+	assert.Equal(t, tests+1, host.BootTests, "the test is repeated")
+}

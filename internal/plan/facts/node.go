@@ -109,7 +109,7 @@ const (
 	OnItsWay
 	// Running is a pod whose container has started and has not ended.
 	Running
-	// Rejected is a pod that the kubelet did not admit, or evicted.
+	// Rejected is a pod that the kubelet did not admit, evicted or lost.
 	Rejected
 	OwnKernel
 	HostKernel
