@@ -4,8 +4,11 @@ import (
 	"testing"
 	"time"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
 )
 
@@ -94,4 +97,26 @@ func TestADeletionWithKeepWaitsForNoNodeThatNothingWillCure(t *testing.T) {
 		w.Run(aWhile)
 		assert.Nil(t, w.Config())
 	})
+}
+
+func TestADeletionWithKeepWaitsForTheRevertOfAChangeThatBitLate(t *testing.T) {
+	w, hosts := installed(t, 4, keep)
+	late := w.AddConfig(katav1.PoolName)
+	w.RunUntil(func() bool { return hosts[1].Reboots == 2 })
+	for _, host := range hosts[:2] {
+		host.NoInitrd = true
+		w.Run(15 * time.Minute)
+	}
+	require.Equal(t, "True/UpdateHalted", degraded(w))
+	w.DeleteConfig()
+	w.Run(10 * time.Minute)
+
+	model.Delete[*mcfgv1.MachineConfig](w, late)
+	for _, host := range hosts[:2] {
+		w.RunUntil(func() bool { return host.Reboots == 3 })
+		host.NoInitrd = false
+	}
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 4)
+	assert.Nil(t, w.Config())
 }

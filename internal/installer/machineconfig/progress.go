@@ -54,11 +54,13 @@ func (f fleet) updateRemains(g gate) bool {
 	return len(g.left)+len(g.update.Wave) > 0 || f.configs.replacesTarget || slices.ContainsFunc(f.ours.members, f.mayBeCured)
 }
 
-// mayBeCured is true for a node that returns to the config of its last proof, and has no verdict there yet. A revert has it in no wave.
+// mayBeCured is true for a node that returns to a config that worked, and has no verdict there yet. A revert has it in no wave.
 func (f fleet) mayBeCured(m *installer.Member) bool {
 	return m.Wanted && !m.Node.Machine.Degraded && slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool {
-		failedElsewhere := proof.ProvenConfig == f.target() && proof.FailedConfig != "" && proof.FailedConfig != f.target()
-		return failedElsewhere && !proof.Proven && (isBetweenOurConfigs(m) || !proof.Failed)
+		hasRelapsed := proof.ProvenConfig == proof.FailedConfig // its last proof is then of the config that is reverted
+		returns := proof.ProvenConfig == f.target() || (hasRelapsed && f.isRevert())
+		failedElsewhere := proof.FailedConfig != "" && proof.FailedConfig != f.target()
+		return returns && failedElsewhere && !proof.Proven && (isBetweenOurConfigs(m) || !proof.Failed)
 	})
 }
 
