@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -33,13 +34,13 @@ func (o *Objects) readBootTest(pod *corev1.Pod) *facts.BootTest {
 	if len(pod.Status.ContainerStatuses) > 0 {
 		state = pod.Status.ContainerStatuses[0].State
 	}
-	if state.Running != nil && state.Running.StartedAt.After(test.Since) { // a wait for the image or the network does not count
-		test.Since = state.Running.StartedAt.Time
+	if started := runningSince(pod, state); started.After(test.Since) { // a wait for the image or the network does not count
+		test.Since = started
 	}
 	if test.Detail == "" && state.Waiting != nil {
 		test.Detail = state.Waiting.Message
 	}
-	if test.Detail == "" && state.Terminated != nil {
+	if test.Detail == "" && state.Terminated != nil && isFinished(pod) {
 		test.Detail = state.Terminated.Message
 	}
 	if test.Detail == "" { // the kubelet tells only in an Event why a pod gets no sandbox
@@ -50,6 +51,17 @@ func (o *Objects) readBootTest(pod *corev1.Pod) *facts.BootTest {
 		test.Detail = fmt.Sprintf("exit code %d %s", state.Terminated.ExitCode, state.Terminated.Message)
 	}
 	return test
+}
+
+// runningSince is zero unless the pod is running. The kubelet holds a pod's last phase back until its sandbox is gone.
+func runningSince(pod *corev1.Pod, state corev1.ContainerState) time.Time {
+	switch {
+	case state.Running != nil:
+		return state.Running.StartedAt.Time
+	case state.Terminated != nil && !isFinished(pod):
+		return state.Terminated.StartedAt.Time
+	}
+	return time.Time{}
 }
 
 // resultOf goes by the exit code: a confidential or remote guest cannot write a message back.
@@ -68,7 +80,7 @@ func resultOf(pod *corev1.Pod, state corev1.ContainerState, detail string) facts
 		return facts.NoRoom
 	case state.Waiting != nil && slices.Contains(reasonsOutsideKata, state.Waiting.Reason):
 		return facts.Blocked
-	case state.Running != nil:
+	case state.Running != nil, state.Terminated != nil:
 		return facts.Running
 	case pod.Spec.NodeName == "", hasSandbox && whyNotStarted(pod) == "":
 		return facts.OnItsWay

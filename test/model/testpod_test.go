@@ -41,27 +41,65 @@ func TestARetestOutlastsThePodThatCalledForIt(t *testing.T) {
 	assert.Equal(t, "Broken/BootTestFailed", hosts[0].State())
 }
 
+// reportTestPod plays a kubelet that has had the host's test pod for an hour.
+func reportTestPod(w *model.World, host *model.Host, phase corev1.PodPhase, state corev1.ContainerState) {
+	model.Edit(w, awaitTestPod(w, host), func(pod *corev1.Pod) {
+		hasSandbox := corev1.ConditionFalse
+		if state.Running != nil {
+			hasSandbox = corev1.ConditionTrue
+		}
+		pod.Spec.NodeName = host.Name
+		pod.CreationTimestamp = metav1.NewTime(w.Clock.Now().Add(-time.Hour))
+		pod.Status = corev1.PodStatus{
+			Phase: phase,
+			Conditions: []corev1.PodCondition{
+				{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: pod.CreationTimestamp},
+				{Type: corev1.PodReadyToStartContainers, Status: hasSandbox},
+			},
+			ContainerStatuses: []corev1.ContainerStatus{{State: state}},
+		}
+	})
+}
+
+func startTestPod(w *model.World, host *model.Host) {
+	awaitTestPod(w, host)
+	reportTestPod(w, host, corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(w.Clock.Now())}})
+}
+
 func TestATestPodThatHangsFailsAVerifyTimeoutAfterItsStart(t *testing.T) {
 	w, hosts := installed(t, 1, "")
 	host := hosts[0]
 	host.ConfigEdits++
-	model.Edit(w, awaitTestPod(w, host), func(pod *corev1.Pod) {
-		now := w.Clock.Now()
-		pod.Spec.NodeName = host.Name
-		pod.Status = corev1.PodStatus{
-			Phase: corev1.PodRunning,
-			Conditions: []corev1.PodCondition{
-				{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(now.Add(-time.Hour))},
-				{Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionTrue},
-			},
-			ContainerStatuses: []corev1.ContainerStatus{{State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(now)}}}},
-		}
-	})
+	startTestPod(w, host)
+	hung := host.TestPods()
 	host.NoteGuestFailed()
 	w.OperateFor(9 * time.Minute)
 	assert.True(t, host.HasRole())
-	w.OperateFor(2 * time.Minute)
+	w.OperateFor(time.Minute)
 	assert.Equal(t, "Broken/BootTestFailed", host.State())
+	assert.Equal(t, hung, host.TestPods(), "it stays to be looked at")
+}
+
+func TestATestPodThatHasExitedCostsNoRoleWhileItsSandboxStops(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	host := hosts[0]
+	host.ConfigEdits++
+	awaitTestPod(w, host)
+	exited := corev1.ContainerStateTerminated{StartedAt: metav1.NewTime(w.Clock.Now())}
+	reportTestPod(w, host, corev1.PodRunning, corev1.ContainerState{Terminated: &exited})
+	w.Operate()
+	assert.True(t, host.HasRole())
+}
+
+func TestTheRunningTestPodOfARepairedNodeIsNoFailure(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	host := hosts[0]
+	host.NoInitrd = true
+	w.Run(aWhile)
+	host.NoInitrd = false
+	startTestPod(w, host)
+	w.Operate()
+	assert.Equal(t, "Broken/BootTestRunning", host.State())
 }
 
 func TestATestPodThatTheKubeletLosesCostsNoRole(t *testing.T) {
@@ -69,10 +107,7 @@ func TestATestPodThatTheKubeletLosesCostsNoRole(t *testing.T) {
 	host := hosts[0]
 	host.ConfigEdits++
 	lost := corev1.ContainerStateTerminated{Reason: "ContainerStatusUnknown", ExitCode: 137}
-	model.Edit(w, awaitTestPod(w, host), func(pod *corev1.Pod) {
-		pod.Spec.NodeName = host.Name
-		pod.Status = corev1.PodStatus{Phase: corev1.PodFailed, ContainerStatuses: []corev1.ContainerStatus{{State: corev1.ContainerState{Terminated: &lost}}}}
-	})
+	reportTestPod(w, host, corev1.PodFailed, corev1.ContainerState{Terminated: &lost})
 	w.Operate()
 	assert.True(t, host.HasRole())
 

@@ -107,7 +107,7 @@ const (
 	Blocked
 	// OnItsWay is a pod that the scheduler has yet to place, or that has its sandbox and awaits its container.
 	OnItsWay
-	// Running is a pod whose container has started and has not ended.
+	// Running is a pod whose container has started.
 	Running
 	// Rejected is a pod that the kubelet did not admit, evicted or lost.
 	Rejected

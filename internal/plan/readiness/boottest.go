@@ -78,9 +78,9 @@ func (j Judge) bootTest(c *facts.NodeClass) bootTest {
 
 	switch pod.Result {
 	case facts.HostKernel, facts.Crashed:
-		return j.untilRetry(pod, j.failedTest(pod, last, describeEnd(pod, c.Handler)))
+		return j.untilRetry(pod.Since, j.failedTest(pod, last, describeEnd(pod, c.Handler)))
 	case facts.Rejected:
-		return j.untilRetry(pod, j.withoutResult(last, untried(bootTestBlocked{j, pod.Detail})))
+		return j.untilRetry(pod.Since, j.withoutResult(last, untried(bootTestBlocked{j, pod.Detail})))
 	case facts.OnItsWay:
 		return j.withoutResult(last, untried(bootTestRunning{j, &facts.BootTest{}}))
 	case facts.Blocked:
@@ -89,7 +89,7 @@ func (j Judge) bootTest(c *facts.NodeClass) bootTest {
 		return j.withoutResult(last, untried(bootTestNoRoom{j}))
 	case facts.Running:
 		if j.hasTimedOut(pod.Since) {
-			return j.untilRetry(pod, j.failedTest(pod, last, "The test pod started, but has not ended."))
+			return j.untilRetry(j.deadline(pod.Since), j.failedTest(pod, last, "The test pod started, but has not ended."))
 		}
 	}
 	if j.hasTimedOut(pod.Since) { // the kubelet goes on trying, at its own pace
@@ -135,17 +135,18 @@ func (j Judge) failedTest(pod *facts.BootTest, last memory.BootTest, failure str
 }
 
 // untilRetry has a pod that has ended deleted when the next is due.
-func (j Judge) untilRetry(pod *facts.BootTest, test bootTest) bootTest {
+func (j Judge) untilRetry(since time.Time, test bootTest) bootTest {
 	doublings := min(max(test.result.Failures-1, 0), 5)
-	test.recheckAt = pod.Since.Add(min(firstBootTestRetry<<doublings, maxBootTestRetry))
+	test.recheckAt = since.Add(min(firstBootTestRetry<<doublings, maxBootTestRetry))
 	test.run = j.Now.Before(test.recheckAt)
 	return test
 }
 
 // overdue is the cause once the node's verifyTimeout has passed.
 func (t bootTest) overdue(j Judge, c *facts.NodeClass) cause.Cause {
-	if t.untried {
+	pod := c.BootTest()
+	if t.untried || (pod != nil && pod.Result == facts.Running) {
 		return t.missing
 	}
-	return bootTestFailed{j, cmp.Or(t.result.Failure, describeNoStart(c.BootTest()))}
+	return bootTestFailed{j, cmp.Or(t.result.Failure, describeNoStart(pod))}
 }
