@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -8,7 +9,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-var errNoKataNodeCRD = errors.New("the CustomResourceDefinition of KataNodes is missing")
+var (
+	errNoKataNodeCRD = errors.New("the CustomResourceDefinition of KataNodes is missing")
+	// errPodsTimeOut tends to last, as it comes of the cluster's size.
+	errPodsTimeOut = errors.New("listing the cluster's pods timed out")
+)
+
+func isTimeout(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err)
+}
 
 // isRace reports whether all that went wrong is that something changed since it
 // was read.
@@ -21,7 +30,8 @@ func isRace(err error) bool {
 func refusal(err error) string {
 	for _, err := range causes(err) {
 		brokenWebhook := apierrors.IsInternalError(err) && strings.Contains(err.Error(), "webhook")
-		if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || brokenWebhook || errors.Is(err, errNoKataNodeCRD) {
+		isDenied := apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
+		if isDenied || brokenWebhook || errors.Is(err, errNoKataNodeCRD) || errors.Is(err, errPodsTimeOut) {
 			return err.Error()
 		}
 	}

@@ -133,7 +133,11 @@ func (r *Reconciler) run(ctx context.Context, writer string, pass func(context.C
 
 // ask has the API server say which Kata pods there are, and returns when to ask again.
 func (r *Reconciler) ask(ctx context.Context, objects *observe.Objects, query facts.PodQuery) (again time.Time, err error) {
-	if err := r.Cluster.Ask(ctx, objects, query); err != nil {
+	err = r.Cluster.Ask(ctx, objects, query)
+	if isTimeout(err) && query.Everywhere {
+		return again, errors.Join(errPodsTimeOut, err)
+	}
+	if err != nil {
 		return again, err
 	}
 	foundPods := slices.ContainsFunc(objects.ClassedPods, func(pod *corev1.Pod) bool { return query.Covers(pod.Spec.NodeName) })

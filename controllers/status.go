@@ -31,13 +31,16 @@ func (r *Reconciler) writeStatuses(ctx context.Context) (due time.Time, err erro
 	if config == nil {
 		return due, errs
 	}
+	refused := r.Refusals.First("")
 	if query := objects.UnwatchedPods(config); !query.Empty() {
-		if due, err = r.ask(ctx, objects, query); err != nil {
-			return due, errors.Join(errs, err)
+		due, err = r.ask(ctx, objects, query)
+		errs = errors.Join(errs, err)
+		if err != nil && refused == "" { // a refusal is told of even without the answer
+			return due, errs
 		}
 	}
 	snapshot := objects.Snapshot(config, r.Options)
-	snapshot.Refusal = r.Refusals.First("")
+	snapshot.Refusal = refused
 	_, settled := identity.Recall(&snapshot.Cluster)
 	if !settled && snapshot.Refusal == "" {
 		return due, errs

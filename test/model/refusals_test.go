@@ -87,3 +87,20 @@ func TestADeletionThatCannotGoOnDoesNotOpenTheGate(t *testing.T) {
 		assert.Len(t, w.WithRole(), 3)
 	})
 }
+
+func TestADeletionThatCannotListPodsCallsAPerson(t *testing.T) {
+	inEachCase(t, map[string]string{"all namespaces are watched": "", "one is": "elsewhere"}, func(t *testing.T, watched string) {
+		w, _ := installed(t, 2, "")
+		w.Watched = watched
+		healthyCluster := w.Operator.Cluster
+		w.Operator.Cluster = podsTimeOut{healthyCluster}
+		w.DeleteConfig()
+		w.Run(time.Minute)
+		assert.Equal(t, "True/WriteRefused", degraded(w))
+		assert.Contains(t, message(w, katav1.ConditionDegraded), "pods timed out")
+
+		w.Operator.Cluster = healthyCluster
+		w.Run(aWhile)
+		assert.Nil(t, w.Config())
+	})
+}

@@ -13,12 +13,12 @@ import (
 
 var upgrading = cause.Say(katav1.ReasonClusterUpgrading, "Waits for the cluster's upgrade to end.").Then("See", "get", "clusterversion")
 
-// Refused is the API server's answer to a write of ours.
+// Refused is the API server's answer to a request of ours.
 type Refused string
 
 // Words implements cause.Cause.
 func (answer Refused) Words() cause.Words {
-	return cause.Say(katav1.ReasonWriteRefused, "The API server refuses a write, which is being retried: "+string(answer))
+	return cause.Say(katav1.ReasonWriteRefused, "The API server refuses a request, which is being retried: "+string(answer))
 }
 
 type halted []string
