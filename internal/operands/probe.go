@@ -114,7 +114,7 @@ func writableByAll(name distribution.Name) []string {
 	if name == distribution.Talos {
 		return []string{"/dev/shm"}
 	}
-	return []string{"/dev/shm", "/dev/mqueue"}
+	return probe.CoveredFolders
 }
 
 func fieldEnv(name, path string) *coreapply.EnvVarApplyConfiguration {

@@ -55,6 +55,7 @@ func TestGuestProtection(t *testing.T) {
 		"no sysfs":               {files: files{packaged: content(tdx)}, want: unsure("protection", "--sys")},
 		"Secure Execution":       {files: host(tdx, s390x("1 158", "ro prot_virt=1")), want: passes("protection", "Secure Execution")},
 		"no such facility":       {files: host(tdx, s390x("1 1580", "prot_virt=1")), want: fails("protection", "158")},
+		"no command line":        {files: host(tdx, join(s390x("158", ""), files{"/proc/cmdline": nil})), want: unsure("protection", "--proc")},
 		"not switched on":        {files: host(tdx, s390x("158", "prot_virt=0")), want: fails("protection", "prot_virt=1")},
 	})
 }

@@ -203,6 +203,7 @@ func TestRuntimeRS(t *testing.T) {
 		"admin's wins":          {files: files{rustAdmin: content(dragonball)}, want: passes("kata-config", rustAdmin)},
 		"name without a table":  {files: files{rustDropIn: content("runtime.hypervisor_name = 'clh'")}, want: fails("kata-config", `"clh"`)},
 		"linked drop-in":        {files: files{rustDropIn: link(rustConfig)}, want: suspects("kata-config", "only plain files")},
+		"linked out of sight":   {files: files{rustDropIn: link("/srv/x")}, inPod: true, want: suspects("kata-config", "also, cannot tell")},
 		"unknown key":           {files: files{rustDropIn: content("hypervisor.dragonball.default_memroy = 1")}, want: passes("kata-config", "default_memroy")},
 		"agent's key, old Kata": {files: files{rustDropIn: content("agent.kata.enable_debgu = true"), "/opt/kata/VERSION": content("3.28.0\n")}, want: passes("kata-config", "enable_debgu")},
 		"agent's key, new Kata": {files: files{rustDropIn: content("agent.kata.enable_debgu = true"), "/opt/kata/VERSION": content("3.29.0\n")}, want: suspects("kata-config", "did you mean enable_debug?")},

@@ -76,10 +76,13 @@ func (h host) stat(name string) (file, error) {
 	return file{}, explain(name, err)
 }
 
+// CoveredFolders look empty in the probe's pod, which hides them because anybody may write there.
+var CoveredFolders = []string{"/dev/shm", "/dev/mqueue"}
+
 func (h host) sees(name string) bool {
-	return h.mounted == nil || slices.ContainsFunc(h.mounted, func(folder string) bool {
-		return strings.HasPrefix(name+"/", folder+"/")
-	})
+	holdsIt := func(folder string) bool { return strings.HasPrefix(name+"/", folder+"/") }
+	isMounted := slices.ContainsFunc(h.mounted, holdsIt) && !slices.ContainsFunc(CoveredFolders, holdsIt)
+	return h.mounted == nil || isMounted
 }
 
 // explain words a system error, and decides whether it is evidence.

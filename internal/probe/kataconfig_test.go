@@ -41,6 +41,7 @@ func TestKataConfig(t *testing.T) {
 		"new in a drop-in":      {files: files{kataDropIn: qemuTable("enable_warp_drive = true")}, want: passes("kata-config", "not checked: hypervisor.qemu.enable_warp_drive")},
 		"no bind mount":         {files: files{kataDropIn: content("runtime.sandbox_bind_mounts = ['/opt/gone']")}, want: fails("kata-config", "/opt/gone is missing; see sandbox_bind_mounts")},
 		"bind mount unseen":     {files: files{kataDropIn: content("runtime.sandbox_bind_mounts = ['/srv/x']")}, inPod: true, want: passes("kata-config", packaged)},
+		"bind mount covered up": {files: files{kataDropIn: content("runtime.sandbox_bind_mounts = ['/dev/shm/x']")}, inPod: true, want: passes("kata-config", packaged)},
 		"no network namespace":  {files: files{kataDropIn: content("runtime.disable_new_netns = true")}, want: suspects("kata-config", "needs internetworking_model")},
 		"two ways to plug":      {files: files{kataDropIn: qemuTable("hot_plug_vfio = 'root-port'", "cold_plug_vfio = 'root-port'")}, want: suspects("kata-config", "no-port")},
 	})
@@ -65,6 +66,7 @@ func TestGuest(t *testing.T) {
 		"image instead":    {files: set(`initrd = ""`, `image = "`+kernel+`"`), want: passes("initrd", kernel)},
 		"neither":          {files: set(`initrd = ""`), want: suspects("initrd", "neither initrd nor image")},
 		"both in one file": {files: set(`initrd = "/a"`, `image = "/b"`), want: fails("initrd", "sets both")},
+		"both, one unseen": {files: files{kataDropIn: qemuTable(`image = "/b"`), initrd: link("/boot/initrd")}, inPod: true, want: suspects("initrd", "also, cannot tell")},
 		"both in two":      {files: set(`image = "/b"`), want: suspects("initrd", kataDropIn+" sets image")},
 
 		"Secure Execution":              {files: protected(onS390x, set(secure, `initrd = ""`)), want: passes("initrd", "Secure Execution")},

@@ -158,6 +158,7 @@ func (r *round) runSteps() []katav1.Check {
 	causes := map[string]string{}
 	for i, s := range steps {
 		var check katav1.Check
+		var cutShort bool
 		cause, blocked := causes[s.needs]
 		switch {
 		case r.main != nil && i < ofTheHost:
@@ -165,9 +166,9 @@ func (r *round) runSteps() []katav1.Check {
 		case blocked:
 			check = heldUp(s, cause)
 		default:
-			check = r.runStep(s)
+			check, cutShort = r.runStep(s)
 		}
-		if holdsUpOthers(check) {
+		if cutShort || holdsUpOthers(check) {
 			causes[s.name] = cmp.Or(cause, s.name)
 		}
 		checks = append(checks, check)
@@ -175,20 +176,23 @@ func (r *round) runSteps() []katav1.Check {
 	return checks
 }
 
-func (r *round) runStep(s step) katav1.Check {
+// runStep also reports whether the step ended early, and so left nothing for those that need it.
+func (r *round) runStep(s step) (check katav1.Check, cutShort bool) {
 	r.suspicion = nil
-	check := katav1.Check{Name: s.name, Stage: s.stage}
-	check.Result, check.Message = verdict(s.run(r))
-	switch {
-	case r.suspicion == nil:
-	case check.Result == katav1.CheckPass:
-		check.Result, check.Suspicion, check.Message = katav1.CheckFail, true, r.suspicion.Error()
-		r.suspected = r.suspected.with(check.Message)
-	default: // no pod will be tried, so the rule stands
-		check.Result, check.Message = katav1.CheckFail, r.suspicion.Error()+"; also, "+check.Message
+	result, message := verdict(s.run(r))
+	check = katav1.Check{Name: s.name, Stage: s.stage, Result: result, Message: message}
+	if r.suspicion != nil {
+		// Only a fault makes the failure certain. What the probe cannot tell adds nothing to a rule.
+		check.Result, check.Suspicion, check.Message = katav1.CheckFail, result != katav1.CheckFail, r.suspicion.Error()
+		if check.Suspicion {
+			r.suspected = r.suspected.with(check.Message)
+		}
+		if result != katav1.CheckPass {
+			check.Message += "; also, " + message
+		}
 	}
 	check.Message = text.Line(check.Message, maxMessage)
-	return check
+	return check, result != katav1.CheckPass
 }
 
 func holdsUpOthers(check katav1.Check) bool {

@@ -66,12 +66,15 @@ func (r *round) requireParameter(technology, module, parameter string) (string, 
 }
 
 func (r *round) checkSecureExecution(cpu map[string]string) (string, error) {
-	enabled := slices.ContainsFunc(strings.Fields(newHost(r.proc(), nil).optional("/cmdline")), func(argument string) bool {
+	cmdline, err := newHost(r.proc(), nil).read("/cmdline")
+	enabled := slices.ContainsFunc(strings.Fields(string(cmdline)), func(argument string) bool {
 		return slices.Contains([]string{"prot_virt=1", "prot_virt=on", "prot_virt=y", "prot_virt=yes"}, strings.ToLower(argument))
 	})
 	switch {
 	case !slices.Contains(strings.Fields(cpu["facilities"]), secureExecutionFacility):
 		return "", fmt.Errorf("%s needs IBM Secure Execution, and /proc/cpuinfo lacks the facility %s", r.kata.file, secureExecutionFacility)
+	case err != nil:
+		return "", unsuref("in /proc, %w; see --proc", err)
 	case !enabled:
 		return "", fmt.Errorf("%s needs IBM Secure Execution, and the kernel was not started with prot_virt=1", r.kata.file)
 	}

@@ -157,7 +157,10 @@ func worse(report, before *katav1.ProbeReport) bool {
 
 func anyWorse(checks, before []katav1.Check) bool {
 	return slices.ContainsFunc(checks, func(check katav1.Check) bool {
-		same := func(old katav1.Check) bool { return old.Name == check.Name && old.Result == check.Result }
+		same := func(old katav1.Check) bool {
+			turnsCertain := old.Suspicion && !check.Suspicion // which no pod can overrule
+			return old.Name == check.Name && old.Result == check.Result && !turnsCertain
+		}
 		return check.Result != katav1.CheckPass && !slices.ContainsFunc(before, same)
 	})
 }

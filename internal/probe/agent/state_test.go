@@ -12,12 +12,12 @@ import (
 
 var start = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// report has one check for each of the letters P, F and U.
+// report has one check for each of the letters P, F, U and S, which is a suspicion.
 func report(results string) *katav1.ProbeReport {
 	r := &katav1.ProbeReport{BootID: "boot-1"}
-	meaning := map[rune]katav1.CheckResult{'P': katav1.CheckPass, 'F': katav1.CheckFail, 'U': katav1.CheckUnknown}
+	meaning := map[rune]katav1.CheckResult{'P': katav1.CheckPass, 'F': katav1.CheckFail, 'U': katav1.CheckUnknown, 'S': katav1.CheckFail}
 	for i, letter := range results {
-		r.Checks = append(r.Checks, katav1.Check{Name: string(rune('a' + i)), Result: meaning[letter]})
+		r.Checks = append(r.Checks, katav1.Check{Name: string(rune('a' + i)), Result: meaning[letter], Suspicion: letter == 'S'})
 	}
 	return r
 }
@@ -51,6 +51,8 @@ func TestConfirmation(t *testing.T) {
 		"another failure is no proof":       {[]string{"PP", "PF", "FP"}, report("PP")},
 		"but ever new failures are":         {[]string{"PP", "PF", "FP", "PF"}, report("PF")},
 		"from unsure to failed waits":       {[]string{"PU", "PU", "PF"}, report("PU")},
+		"so does from suspected to failed":  {[]string{"PS", "PS", "PF"}, report("PS")},
+		"until that is seen again":          {[]string{"PS", "PS", "PF", "PF"}, report("PF")},
 		"a partial recovery counts at once": {[]string{"FF", "FF", "FP"}, report("FP")},
 	} {
 		t.Run(name, func(t *testing.T) {
