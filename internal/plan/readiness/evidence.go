@@ -44,11 +44,18 @@ func (j Judge) gather(c *facts.NodeClass, runtime Runtime) evidence {
 	e.reportLacks = j.missingEvidence(c.Node, e.report)
 	e.lacking = cmp.Or(runtime.Degraded, runtime.Updating, e.reportLacks, e.handlerMissing, runtime.Missing, e.settings.unseen,
 		j.settingsMisplaced(c, e.settings, runtime.Settings))
-	e.tested = e.lacking == nil && j.needsBootTest(c)
+	e.tested = (e.lacking == nil || e.keepsLabelThroughEdit(c, runtime)) && j.needsBootTest(c)
 	if e.tested {
 		e.test = j.bootTest(c)
 	}
 	return e
+}
+
+// keepsLabelThroughEdit is true for a proven class that lacks only what an edit on the node
+// takes away: the MCO's consent, or our settings. Only a test pod can show what that edit broke.
+func (e *evidence) keepsLabelThroughEdit(c *facts.NodeClass, runtime Runtime) bool {
+	lacksMore := cmp.Or(runtime.Updating, e.reportLacks, e.handlerMissing, runtime.Missing) != nil
+	return keepsProof(c) && !runtime.Drained && !lacksMore
 }
 
 func (e *evidence) checkFails() bool { return e.report.result == katav1.CheckFail }
