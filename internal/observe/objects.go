@@ -48,6 +48,8 @@ type Objects struct {
 	DisruptionPolicy *operatorv1.MachineConfiguration
 	// NodeConfig holds the worker latency profile. It is nil likewise.
 	NodeConfig *configv1.Node
+	// SavedVersions has the version of each MachineConfig that was saved without what goes into that.
+	SavedVersions map[string]string
 	// LosesCRD is set by a fresh read that finds the KataConfig's CRD being deleted.
 	LosesCRD bool
 

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -56,6 +57,19 @@ func changesOf(pool *facts.OwnPool, target string) []string {
 	return mco.Parts(pool.Baseline.Versions).Changed(pool.Versions)
 }
 
+// RememberedVersions has those MachineConfigs of the target of kata-oc whose versions are in that pool's memory.
+func (o *Objects) RememberedVersions() map[string]string {
+	pool := o.Pool(katav1.PoolName)
+	if pool == nil {
+		return nil
+	}
+	versions := o.versionsIn(pool.Spec.Configuration)
+	maps.DeleteFunc(versions, func(_, version string) bool {
+		return !strings.Contains(pool.Annotations[katav1.MemoryAnnotation], version)
+	})
+	return versions
+}
+
 // versionsIn is nil until the watch has shown the rendered config, and so the edits that went into it.
 func (o *Objects) versionsIn(configuration mcfgv1.MachineConfigPoolStatusConfiguration) map[string]string {
 	rendered := o.MachineConfig(configuration.Name)
@@ -64,7 +78,7 @@ func (o *Objects) versionsIn(configuration mcfgv1.MachineConfigPoolStatusConfigu
 	}
 	versions := make(map[string]string, len(configuration.Source))
 	for _, source := range configuration.Source {
-		versions[source.Name] = digest(o.contentOf(source.Name, rendered))
+		versions[source.Name] = cmp.Or(o.SavedVersions[source.Name], digest(o.contentOf(source.Name, rendered)))
 	}
 	return versions
 }

@@ -35,6 +35,8 @@ type Summary struct {
 	OpenShift     bool      `json:"openShiftAPI"`
 	// NodeConfig is true if the worker latency profile was looked for.
 	NodeConfig bool `json:"nodeConfigAPI"`
+	// MissingCRDs names the kinds of ours that the cluster does not serve.
+	MissingCRDs []string `json:"missingCRDs,omitempty"`
 	// Objects counts them by kind, and Logs the log files.
 	Objects map[string]int `json:"objects"`
 	Logs    int            `json:"logs"`

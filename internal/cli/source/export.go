@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,8 +20,13 @@ import (
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/managed"
 	"github.com/katagate/katagate/internal/mco"
+	"github.com/katagate/katagate/internal/mcobjects"
 	"github.com/katagate/katagate/internal/observe"
 )
+
+// versionAnnotation is on a MachineConfig that was saved without its kernel arguments. Those go
+// into its version, so a plan would take it for edited, and so for the fix of a halted update.
+const versionAnnotation = "kataconfiguration.openshift.io/saved-version"
 
 // withheld tells the reader of an archive what Export and Gather leave out.
 var withheld = []string{
@@ -51,7 +58,7 @@ func (c *Cluster) Export() ([]byte, map[string]int, error) {
 	// Not Kubernetes' own encoder, which fails on a control code in a node's text.
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	counts := map[string]int{}
+	counts, versions := map[string]int{}, c.RememberedVersions()
 	for _, object := range objects {
 		kind, err := apiutil.GVKForObject(object, scheme)
 		if err != nil {
@@ -59,7 +66,7 @@ func (c *Cluster) Export() ([]byte, map[string]int, error) {
 		}
 		object = object.DeepCopyObject().(client.Object)
 		object.GetObjectKind().SetGroupVersionKind(kind)
-		redact(object)
+		redact(object, versions)
 		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 		if stored := c.Stored[object.GetName()]; stored != nil && kind == stored.GroupVersionKind() {
 			fields = stored.Object
@@ -98,7 +105,7 @@ func sortKey(object client.Object) string {
 	return fmt.Sprintf("%T %s", object, client.ObjectKeyFromObject(object))
 }
 
-func redact(object client.Object) {
+func redact(object client.Object, versions map[string]string) {
 	observe.Trim(object)
 	object.SetManagedFields(nil)
 	// That annotation is a second copy of the whole object. A plan needs the KataConfig's.
@@ -107,8 +114,9 @@ func redact(object client.Object) {
 	}
 	switch object := object.(type) {
 	case *mcfgv1.MachineConfig:
-		// Trim has emptied the others, which hold the cluster's pull secret.
-		if observe.IsExtensionConfig(object) && !observe.ReadExtensionConfig(object).Intact {
+		dropToolsAnnotations(object)
+		// Trim has emptied the others, which hold the cluster's pull secret. An adopted one is intact whatever it holds.
+		if observe.IsExtensionConfig(object) && (!observe.ReadExtensionConfig(object).Intact || !mcobjects.HoldsOnlyExtension(object.Spec)) {
 			object.Spec.Config.Raw = nil
 		}
 		if object.Name == katav1.SettingsConfigName && !observe.ReadSettingsConfig(object).Intact {
@@ -117,14 +125,23 @@ func redact(object client.Object) {
 		if mco.IsRenderedFor(object.Name, katav1.PoolName) { // even a digest can give a short secret away
 			object.Spec.Config.Raw = observe.KeepOurFiles(object.Spec.Config.Raw, nil)
 		}
+		if version := versions[object.Name]; version != "" && len(object.Spec.KernelArguments) > 0 {
+			metav1.SetMetaDataAnnotation(&object.ObjectMeta, versionAnnotation, version)
+		}
 		object.Spec.KernelArguments = nil
 	case *appsv1.Deployment:
+		dropToolsAnnotations(object)
 		redactPod(&object.Spec.Template.Spec)
 	case *appsv1.DaemonSet:
 		if !managed.IsOurs(object) {
 			object.Annotations, object.Spec.Template = nil, corev1.PodTemplateSpec{}
 		}
 	}
+}
+
+// dropToolsAnnotations is for tools such as kapp, which keep a copy of the whole object in an annotation of their own.
+func dropToolsAnnotations(object metav1.Object) {
+	maps.DeleteFunc(object.GetAnnotations(), func(key, _ string) bool { return !strings.Contains(key, "openshift.io/") })
 }
 
 // redactPod is for what OLM adds to the operator, such as a proxy's password.

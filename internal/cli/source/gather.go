@@ -10,7 +10,9 @@ import (
 	"sync"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -33,6 +35,8 @@ const (
 	logTimeout = 10 * time.Second
 )
 
+var probeLabels = map[string]string{managed.ManagedByLabel: managed.Manager, managed.ComponentLabel: operands.ProbeComponent}
+
 // Gather collects what it may read, and notes the rest in the summary.
 func (l *Live) Gather(ctx context.Context, now time.Time) (*Archive, error) {
 	reader := &tolerantReader{Reader: l.client, missing: sets.New[string]()}
@@ -41,10 +45,11 @@ func (l *Live) Gather(ctx context.Context, now time.Time) (*Archive, error) {
 		return nil, err
 	}
 	// Events about cluster-scoped objects are in the namespace default.
-	var pods corev1.PodList
+	var pods, probes corev1.PodList // whole, as a trimmed pod does not count its restarts
 	events := make([]corev1.EventList, 3)
 	if err := errors.Join(
 		reader.List(ctx, &pods, client.InNamespace(cluster.Namespace), client.MatchingLabels(operatorLabels)),
+		reader.List(ctx, &probes, client.InNamespace(cluster.Namespace), client.MatchingLabels(probeLabels)),
 		reader.List(ctx, &events[0], client.InNamespace(cluster.Namespace)),
 		reader.List(ctx, &events[1], client.InNamespace(metav1.NamespaceDefault), client.MatchingFields{"involvedObject.kind": "KataConfig"}),
 		reader.List(ctx, &events[2], client.InNamespace(metav1.NamespaceDefault), client.MatchingFields{"involvedObject.kind": "KataNode"}),
@@ -61,21 +66,20 @@ func (l *Live) Gather(ctx context.Context, now time.Time) (*Archive, error) {
 	archive := &Archive{Files: map[string][]byte{}, Summary: Summary{
 		GatheredAt: now.UTC().Truncate(time.Second), PluginVersion: version.Version, Namespace: cluster.Namespace,
 		MachineConfig: cluster.APIs.MachineConfig, OpenShift: cluster.APIs.OpenShift, NodeConfig: cluster.APIs.NodeConfig,
-		MissingObjects: sets.List(reader.missing), Withheld: withheld,
+		MissingCRDs: cluster.MissingCRDs, MissingObjects: sets.List(reader.missing), Withheld: withheld,
 	}}
 	if archive.Files[clusterFile], archive.Summary.Objects, err = cluster.Export(); err != nil {
 		return nil, err
 	}
-	return archive, l.gatherLogs(ctx, archive, pods.Items, cluster)
+	return archive, l.gatherLogs(ctx, archive, pods.Items, troubledProbes(probes.Items, cluster))
 }
 
-func (l *Live) gatherLogs(ctx context.Context, archive *Archive, pods []corev1.Pod, cluster *Cluster) error {
+func (l *Live) gatherLogs(ctx context.Context, archive *Archive, pods, probes []corev1.Pod) error {
 	core, err := corev1client.NewForConfig(l.config)
 	if err != nil {
 		return err
 	}
 	summary := &archive.Summary
-	probes := troubledProbes(cluster)
 	if len(probes) > maxProbeLogs {
 		summary.MissingLogs = append(summary.MissingLogs, fmt.Sprintf("the logs of %d more probes: the limit is %d", len(probes)-maxProbeLogs, maxProbeLogs))
 	}
@@ -87,14 +91,15 @@ func (l *Live) gatherLogs(ctx context.Context, archive *Archive, pods []corev1.P
 			if previous && !restarted {
 				continue
 			}
-			options := &corev1.PodLogOptions{Previous: previous, TailLines: new(int64(logLines)), LimitBytes: new(int64(logBytes))}
+			// Not LimitBytes, which would drop the latest lines.
+			options := &corev1.PodLogOptions{Previous: previous, TailLines: new(int64(logLines))}
 			result := core.Pods(pod.Namespace).GetLogs(pod.Name, options).Timeout(logTimeout).Do(ctx)
 			log, err := result.Raw()
 			if err != nil {
 				failed, firstErr = append(failed, pod.Name), cmp.Or(firstErr, result.Error()) // which has the server's words
 				continue
 			}
-			archive.Files[path.Join("logs", pod.Name+suffix)] = log
+			archive.Files[path.Join("logs", pod.Name+suffix)] = log[max(len(log)-logBytes, 0):]
 			summary.Logs++
 		}
 	}
@@ -110,19 +115,18 @@ var untroubled = []katav1.Reason{
 }
 
 // troubledProbes lists the probes of nodes that are not simply fine, failed ones first.
-func troubledProbes(cluster *Cluster) []corev1.Pod {
+func troubledProbes(probes []corev1.Pod, cluster *Cluster) []corev1.Pod {
 	records := map[string]katav1.NodeRecord{}
 	for _, node := range cluster.KataNodes {
 		records[node.Name] = node.Status.NodeRecord
 	}
 	var failed, others []corev1.Pod
-	for _, pod := range cluster.OwnPods {
+	for _, pod := range probes {
 		switch record := records[pod.Spec.NodeName]; {
-		case pod.Labels[managed.ComponentLabel] != operands.ProbeComponent:
 		case record.Phase.Failed():
-			failed = append(failed, *pod)
+			failed = append(failed, pod)
 		case !slices.Contains(untroubled, record.Reason):
-			others = append(others, *pod)
+			others = append(others, pod)
 		}
 	}
 	return append(failed, others...)
@@ -141,6 +145,9 @@ func (r *tolerantReader) List(ctx context.Context, list client.ObjectList, optio
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.missing.Insert(fmt.Sprintf("%s objects: %v", kindName(kind), err))
+		if _, isOperators := list.(*appsv1.DeploymentList); isOperators && apierrors.IsForbidden(err) {
+			return err // so that findInstall looks in the default namespace
+		}
 	}
 	return ctx.Err()
 }

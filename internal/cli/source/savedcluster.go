@@ -31,7 +31,10 @@ func (s *Saved) Cluster(namespace string) *Cluster {
 	for _, key := range slices.Sorted(maps.Keys(s.objects)) {
 		cluster.Add(s.objects[key])
 	}
-	cluster.policyUnseen = cluster.DisruptionPolicy == nil
+	cluster.policyUnseen, cluster.SavedVersions = cluster.DisruptionPolicy == nil, map[string]string{}
+	for _, config := range cluster.MachineConfigs {
+		cluster.SavedVersions[config.Name] = config.Annotations[versionAnnotation]
+	}
 
 	if s.unknown != nil {
 		cluster.Warnings = append(cluster.Warnings, "The saved cluster has objects of no known kind, which are left out: "+text.List(s.unknown, 3)+".")
@@ -98,6 +101,7 @@ func (s *Saved) probeNamespace(pods []corev1.Pod) string {
 
 func (c *Cluster) addSummary(summary *Summary) {
 	c.APIs = facts.APIs{MachineConfig: summary.MachineConfig, OpenShift: summary.OpenShift, NodeConfig: summary.NodeConfig}
+	c.MissingCRDs = summary.MissingCRDs
 	// Only an archive says that what it lacks did not exist.
 	c.Searched = true
 	for _, gap := range summary.MissingObjects {
