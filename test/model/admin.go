@@ -215,6 +215,9 @@ func (w *World) Approve() (approved bool) {
 	return approved
 }
 
+// ExpectRerun tells the promises that a test has approved a stage's new run by other means than Approve.
+func (w *World) ExpectRerun(stage string) { w.noteRerunApproved(stage) }
+
 // ApproveAll is Approve, and approves the first run of each stage that waits too.
 func (w *World) ApproveAll() (approved bool) {
 	config := w.storedConfig()

@@ -1,18 +1,25 @@
 package verb
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/text"
 )
 
 // Approve lets a stage start, or a change that status.approvals names.
 func Approve(name string) Verb {
-	return Verb{decide: func(s subject) (Outcome, error) {
+	return Verb{approves: true, decide: func(s subject) (Outcome, error) {
 		rollout := &s.config.Spec.Rollout
-		name := approvalFor(name, s.config.Status.Approvals)
+		name := approvalFor(name, s.waiting)
 		for _, stage := range rollout.Stages {
 			if stage.Name == name {
 				return approveStage(s.config, stage)
@@ -21,9 +28,9 @@ func Approve(name string) Verb {
 		if slices.Contains(rollout.ApprovedChanges, name) {
 			return Outcome{Message: "The change " + name + " is already approved."}, nil
 		}
-		for _, pending := range s.config.Status.Approvals {
+		for _, pending := range s.waiting {
 			if pending.Name == name {
-				return approveChange(s.config, pending), nil
+				return approveChange(s.config, pending, s.waiting), nil
 			}
 		}
 		unknown, waiting := fmt.Sprintf("the KataConfig %s has no stage or waiting change %q", s.config.Name, name), Unapproved(s.config)
@@ -32,6 +39,29 @@ func Approve(name string) Verb {
 		}
 		return Outcome{}, fmt.Errorf("%s; these await approval: %s", unknown, text.List(waiting, len(waiting)))
 	}}
+}
+
+// readWaiting goes by the operator's memory, as the status names a stage's new approval only in its turn.
+// It does without the pool's memory if the user may not read that.
+func readWaiting(ctx context.Context, c client.Reader, config *katav1.KataConfig) ([]katav1.PendingApproval, error) {
+	waiting, rollout := slices.Clone(config.Status.Approvals), &config.Spec.Rollout
+	if len(rollout.ApprovedStages) == 0 {
+		return waiting, nil
+	}
+	pool := &mcfgv1.MachineConfigPool{}
+	err := c.Get(ctx, client.ObjectKey{Name: katav1.PoolName}, pool)
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err) {
+		return nil, err
+	}
+	onPool, _ := memory.ReadPool(pool, config)
+	for _, stored := range []memory.Stages{onPool.Stages, memory.ReadConfig(config).Stages} {
+		for _, stage := range rollout.ApprovedStages {
+			if name := stored.Reruns[stage].Approval; name != "" && stored.Config == config.UID {
+				waiting = append(waiting, katav1.PendingApproval{Name: name, Stage: stage, Message: effectOfApproval(config.Status, stage)})
+			}
+		}
+	}
+	return waiting, nil
 }
 
 // approvalFor takes a stage's name for that of its approval, if the stage waits to run again.
@@ -63,9 +93,9 @@ func approveStage(config *katav1.KataConfig, stage katav1.Stage) (Outcome, error
 }
 
 // approveChange drops the names that no longer wait, or the list would fill up.
-func approveChange(config *katav1.KataConfig, pending katav1.PendingApproval) Outcome {
+func approveChange(config *katav1.KataConfig, pending katav1.PendingApproval, waiting []katav1.PendingApproval) Outcome {
 	isOver := func(name string) bool {
-		return !slices.ContainsFunc(config.Status.Approvals, func(other katav1.PendingApproval) bool { return other.Name == name })
+		return !slices.ContainsFunc(waiting, func(other katav1.PendingApproval) bool { return other.Name == name })
 	}
 	what := "The change " + pending.Name
 	if pending.Stage != "" {

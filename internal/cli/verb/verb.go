@@ -30,13 +30,17 @@ var conflicts = wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Factor:
 // Verb is one request of an admin.
 type Verb struct {
 	// node is nil for a verb that edits the KataConfig.
-	node   *string
-	decide func(subject) (Outcome, error)
+	node *string
+	// approves is true for the verb that needs subject.waiting.
+	approves bool
+	decide   func(subject) (Outcome, error)
 }
 
 // subject is what a verb goes by.
 type subject struct {
 	config *katav1.KataConfig
+	// waiting is status.approvals, and then the new runs of stages whose turn is still to come.
+	waiting []katav1.PendingApproval
 	// These are set for a verb that edits a node.
 	node        *facts.Node
 	phase       katav1.Phase
@@ -89,6 +93,10 @@ func (o *Outcome) write(ctx context.Context, c client.Client, target client.Obje
 // read also returns the object to patch.
 func (v Verb) read(ctx context.Context, c client.Reader) (subject, client.Object, error) {
 	config, err := ActiveConfig(ctx, c)
+	if err == nil && v.approves {
+		waiting, err := readWaiting(ctx, c, config)
+		return subject{config: config, waiting: waiting}, config, err
+	}
 	if err != nil || v.node == nil {
 		return subject{config: config}, config, err
 	}
