@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/observe"
 	"github.com/katagate/katagate/internal/plan/status"
 	"github.com/katagate/katagate/internal/text"
 )
@@ -30,9 +31,17 @@ func (r *Reconciler) announcePhase(kataNode *katav1.KataNode, before katav1.Node
 	}
 }
 
-func (r *Reconciler) announceRelease(kataNode *katav1.KataNode) {
+func (r *Reconciler) announceRelease(kataNode *katav1.KataNode, view observe.NodeView) {
+	decider, _ := view.Shared.Decider(r.Clock.Now())
+	message := "The node is not selected and has nothing of katagate's left."
+	switch {
+	case view.Node() == nil:
+		message = "The Node was deleted."
+	case decider.Intent.KeepsKata():
+		message = "The KataConfig is deleted, and leaves Kata as it is. katagate no longer checks the node."
+	}
 	r.Log.Info("Node released", "node", kataNode.Name, "from", kataNode.Status.Phase)
-	r.event(reference("KataNode", kataNode), false, "Released", "The node is not selected and has nothing of katagate's left.")
+	r.event(reference("KataNode", kataNode), false, "Released", message)
 }
 
 // announceWithdrawal tells it on the Node, where whoever set the role will look.

@@ -147,7 +147,7 @@ func (r *Reconciler) cleanUpAfter(ctx context.Context, view observe.NodeView) er
 	if err := r.Client.Delete(ctx, kataNode, client.Preconditions{UID: &kataNode.UID}); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	r.announceRelease(kataNode)
+	r.announceRelease(kataNode, view)
 	return nil
 }
 
