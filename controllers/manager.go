@@ -118,7 +118,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		mgr.AddReadyzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", cache.Ready),
 		mgr.AddReadyzCheck("only-install", lock.Ready),
-		ctrlmetrics.Registry.Register(metrics.Collector{Elected: mgr.Elected(), Read: r.Cluster.ReadCached, Options: r.Options, Clock: r.Clock}),
+		ctrlmetrics.Registry.Register(metrics.Collector{Elected: mgr.Elected(), Read: r.Cluster.ReadCached, Refusals: r.Refusals, Options: r.Options, Clock: r.Clock}),
 	); err != nil {
 		return err
 	}

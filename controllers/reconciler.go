@@ -94,7 +94,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req Request) (reconcile.Resu
 	case OperandsPass:
 		return r.run(ctx, string(req), r.keepOperands)
 	case StatusPass:
-		return r.run(ctx, "", r.writeStatuses) // it could not report its own refusal
+		return r.run(ctx, observe.StatusWriter, r.writeStatuses)
 	}
 	return r.run(ctx, "", r.look)
 }

@@ -118,7 +118,9 @@ spec:
         max by (namespace, reason) (
           katagate_condition{condition="Degraded", reason!~"ClassFailed|NodesFailed|ProbeUnavailable|RoleContested|Stalled"}
           or (last_over_time(katagate_condition{condition="Degraded", reason!~"ClassFailed|NodesFailed|ProbeUnavailable|RoleContested|Stalled"}[5m]) unless on (namespace) katagate_leader == 1)
-        ) == 1
+          or katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty"}
+          or (last_over_time(katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty"}[5m]) unless on (namespace) katagate_leader == 1)
+        ) > 0
       for: 30m
       labels:
         severity: warning
@@ -180,6 +182,10 @@ spec:
             <= (max by (namespace, class) (max_over_time(katagate_class_ready_nodes[7d])) > 0) / 2
           and max by (namespace, class) (katagate_class_ready_nodes)
             <= (max by (namespace, class) (katagate_class_nodes) > 0) / 2
+          and on (namespace, class) (
+            max by (namespace, class) (katagate_class_ready_nodes) < max by (namespace, class) (max_over_time(katagate_class_ready_nodes[1h]))
+            or max_over_time(ALERTS{alertname="KatagateCapacityLost", alertstate="firing"}[15m])
+          )
         )
         or (
           max by (namespace, class) (ALERTS{alertname="KatagateCapacityLost", alertstate="firing"})

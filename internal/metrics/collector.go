@@ -23,10 +23,11 @@ const readTimeout = 5 * time.Second
 type Collector struct {
 	// Elected is closed once this replica leads. Until then it says only that it
 	// does not, so that no node is counted twice.
-	Elected <-chan struct{}
-	Read    func(context.Context) (*observe.Objects, error)
-	Options facts.Options
-	Clock   clock.PassiveClock
+	Elected  <-chan struct{}
+	Read     func(context.Context) (*observe.Objects, error)
+	Refusals *observe.Refusals
+	Options  facts.Options
+	Clock    clock.PassiveClock
 }
 
 // Describe implements prometheus.Collector.
@@ -56,7 +57,7 @@ func (c Collector) Collect(metrics chan<- prometheus.Metric) {
 		return
 	}
 	out.gauge(leader, 1)
-	out.cluster(objects, c.Options, c.Clock.Now())
+	out.cluster(objects, c.Options, c.Refusals.Has(observe.StatusWriter), c.Clock.Now())
 	timeToReady.Collect(metrics)
 	roleWithdrawals.Collect(metrics)
 }

@@ -2,9 +2,11 @@ package metrics
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/observe"
@@ -61,7 +63,7 @@ func oneIf(holds bool) int {
 	return 0
 }
 
-func (s sink) cluster(objects *observe.Objects, options facts.Options, now time.Time) {
+func (s sink) cluster(objects *observe.Objects, options facts.Options, statusIsRefused bool, now time.Time) {
 	config, _ := identity.Active(objects.KataConfigs)
 	if config == nil {
 		s.records(nil, nil)
@@ -70,7 +72,11 @@ func (s sink) cluster(objects *observe.Objects, options facts.Options, now time.
 	}
 	snapshot := objects.Snapshot(config, options)
 	s.records(snapshot.Nodes, objects.NodeStatuses())
-	s.status(&config.Status)
+	if statusIsRefused {
+		s.status(withRefusal(config.Status))
+	} else {
+		s.status(&config.Status)
+	}
 	s.probes(snapshot.Nodes)
 	s.pods(snapshot.KataPods)
 	s.podsWithoutNode(snapshot.KataPods)
@@ -161,6 +167,15 @@ func (s sink) status(status *katav1.KataConfigStatus) {
 		s.gauge(versionNodes, int(each.NodeCount), each.Version)
 	}
 	s.gauge(installationSuccess, oneIf(status.Condition(katav1.ConditionReady).IsTrue() && !status.Condition(katav1.ConditionInProgress).IsTrue()))
+}
+
+// withRefusal calls a person to a status that cannot be written, as it would otherwise look healthy for good.
+func withRefusal(status katav1.KataConfigStatus) *katav1.KataConfigStatus {
+	degraded := katav1.Condition{Type: katav1.ConditionDegraded, Status: metav1.ConditionTrue, Reason: katav1.ReasonWriteRefused}
+	others := slices.DeleteFunc(slices.Clone(status.Conditions), func(c katav1.Condition) bool { return c.Type == degraded.Type })
+	status.Conditions = append(others, degraded)
+	status.Attention = append(slices.Clone(status.Attention), katav1.AttentionItem{Reason: degraded.Reason})
+	return &status
 }
 
 // probes passes over a node that is down: it may be rebooting, and if it is

@@ -6,6 +6,9 @@ import (
 	"sync"
 )
 
+// StatusWriter writes the KataConfig's status. Only the metrics can tell of its refusal, which holds nothing up.
+const StatusWriter = "status"
+
 // Refusals holds the API server's last answer to each writer that it refuses. No
 // read shows that, and a writer cannot count on storing it. After a restart, the
 // next attempt finds it out again. The zero value is ready for use.
@@ -38,12 +41,12 @@ func (r *Refusals) Has(writer string) bool {
 	return r.byWriter[writer] != ""
 }
 
-// First is the answer to the first refused writer by name, leaving one out.
+// First is the answer to the first refused writer by name, leaving out one and StatusWriter.
 func (r *Refusals) First(except string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, writer := range slices.Sorted(maps.Keys(r.byWriter)) {
-		if writer != except {
+		if writer != except && writer != StatusWriter {
 			return r.byWriter[writer]
 		}
 	}

@@ -134,6 +134,25 @@ var stories = map[string]story{
 		w.Run(aWhile)
 		hosts[0].TDX = false
 	}, "KatagateClassFailed class=kata-tdx node=w0 reason=CheckFailed"),
+	"the-status-is-refused": after(time.Minute, func(w *model.World, hosts []*model.Host) {
+		install(w)
+		w.RefuseWrites("KataConfig")
+		hosts[1].NoInitrd = true
+	}, "KatagateDegraded reason=WriteRefused", "KatagateNodeBroken node=w1 reason=CheckFailed"),
+	"class-is-gone-while-a-node-is-broken": after(time.Minute, func(w *model.World, hosts []*model.Host) {
+		hosts[0].TDX = true
+		w.Apply("additionalClasses: [{name: kata-tdx}]")
+		w.Run(aWhile)
+		hosts[1].NoInitrd = true
+		w.Apply("additionalClasses: [{name: kata-tdx, nodeSelector: {matchLabels: {rakc: a}}}]")
+	}, "KatagateDegraded reason=ClassGone", "KatagateNodeBroken node=w1 reason=CheckFailed"),
+	"update-stalls-while-a-node-is-broken": after(2*time.Hour, func(w *model.World, hosts []*model.Host) {
+		install(w)
+		hosts[1].NoInitrd = true
+		w.Run(aWhile)
+		hosts[0].Cordon(true)
+		w.AddConfig("worker")
+	}, "KatagateDegraded reason=PoolStalled", "KatagateNodeBroken node=w1 reason=CheckFailed"),
 	"selector-slips": after(aWhile, func(w *model.World, _ []*model.Host) {
 		install(w)
 		w.Apply("kataConfigPoolSelector: {matchLabels: {rakc: a}}")

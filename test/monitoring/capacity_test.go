@@ -94,3 +94,63 @@ func only(alert string, firing map[string][]string) map[string][]string {
 	}
 	return kept
 }
+
+// TestAnOldLossFiresOnlyIfItLasts shows Prometheus each cluster once in each simulated hour.
+func TestAnOldLossFiresOnlyIfItLasts(t *testing.T) {
+	type step func(*model.World, []*model.Host)
+	const paused = "rollout: {paused: true}"
+	nothing := func(*model.World, []*model.Host) {}
+	cases := map[string]struct{ first, later step }{
+		"stays-down": {func(_ *model.World, h []*model.Host) { eachHost(h[:2], func(h *model.Host) { h.PowerOff(true) }) }, nothing},
+		"declines": {
+			func(_ *model.World, h []*model.Host) { h[0].PowerOff(true) },
+			func(_ *model.World, h []*model.Host) { h[1].PowerOff(true) },
+		},
+		"is-reinstalled": {
+			func(w *model.World, _ []*model.Host) { w.DeleteConfig() },
+			func(w *model.World, _ []*model.Host) { w.Apply(paused) },
+		},
+		"grows-again": {
+			func(_ *model.World, h []*model.Host) { eachHost(h[:3], (*model.Host).Leave) },
+			func(w *model.World, _ []*model.Host) {
+				w.Apply(paused)
+				w.Join("new", "worker")
+			},
+		},
+	}
+	hours := []map[string]string{{}, {}, {}, {}, {}}
+	for name, each := range cases {
+		w, hosts := installed(t, 4)
+		for hour, befalls := range []step{nothing, each.first, nothing, each.later, nothing} {
+			readyBefore := readyNodes(w)
+			befalls(w, hosts)
+			w.Run(time.Hour)
+			hours[hour][name] = scrape(t, w) + fmt.Sprintf("most_ready_this_hour{class=\"kata\"} %d\n", max(readyBefore, readyNodes(w)))
+		}
+	}
+
+	var showing atomic.Int32
+	operators := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		hour := showing.Load()
+		fmt.Fprintf(w, "%sact %d\n", hours[hour][r.URL.Path[1:]], hour)
+	}))
+	t.Cleanup(operators.Close)
+	// Prometheus runs in real time, so the rule's two short ranges are replaced. Its week stays.
+	const firing = `ALERTS{alertname="KatagateCapacityLost", alertstate="firing"}`
+	prom := startPrometheus(t, jobFor(operators, hours[0]), 0,
+		"max_over_time(katagate_class_ready_nodes[1h])", "most_ready_this_hour", "max_over_time("+firing+"[15m])", firing)
+	for hour := range hours {
+		showing.Store(int32(hour))
+		prom.waitFor(t, fmt.Sprintf("count(act == %d) == %d", hour, len(cases)))
+		prom.waitForEvaluation(t)
+	}
+	lost := []string{capacityLost + " class=kata"}
+	assert.Equal(t, map[string][]string{"stays-down": lost, "declines": lost}, only(capacityLost, prom.firing(t)))
+}
+
+func readyNodes(w *model.World) int32 {
+	if w.Config() == nil {
+		return 0
+	}
+	return w.Config().Status.KataNodes.ReadyNodeCount
+}

@@ -36,7 +36,7 @@ func installed(t *testing.T, workers int) (*model.World, []*model.Host) {
 func leaderOf(w *model.World) metrics.Collector {
 	elected := make(chan struct{})
 	close(elected)
-	return metrics.Collector{Elected: elected, Read: w.Operator.Cluster.ReadCached, Options: w.Operator.Options, Clock: w.Clock}
+	return metrics.Collector{Elected: elected, Read: w.Operator.Cluster.ReadCached, Refusals: w.Operator.Refusals, Options: w.Operator.Options, Clock: w.Clock}
 }
 
 func gather(collector metrics.Collector) (string, error) {

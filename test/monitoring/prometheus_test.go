@@ -78,12 +78,13 @@ func eventually(t *testing.T, check func(*assert.CollectT)) {
 type server struct{ promv1.API }
 
 // startPrometheus runs one scrape job under the shipped rules. It changes nothing
-// in them but each "for".
-func startPrometheus(t *testing.T, job object, pending time.Duration) server {
+// in them but each "for", and the given pairs of old and new text.
+func startPrometheus(t *testing.T, job object, pending time.Duration, pairs ...string) server {
 	t.Helper()
 	dir, group := t.TempDir(), shippedRules(t)
 	for i := range group.Rules {
 		group.Rules[i].For = prommodel.Duration(pending).String()
+		group.Rules[i].Expr = strings.NewReplacer(pairs...).Replace(group.Rules[i].Expr)
 	}
 	config := writeYAML(t, dir, "prometheus.yaml", object{
 		"global":         object{"scrape_interval": "1s", "evaluation_interval": "500ms"},

@@ -117,13 +117,16 @@ spec:
           An update of the pool kata-oc has been held for {{ $value | humanizeDuration }}. Its remaining nodes
           get no new config, be it a security fix or a cluster upgrade. To see why, run: oc kata status
         runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagatepoolheld
-    # The reasons left out have alerts of their own.
+    # The reasons left out have alerts of their own. The condition has only the first
+    # fault's reason, so the faults that come after those of nodes are taken from attention.
     - alert: KatagateDegraded
       expr: |
         max by (namespace, reason) (
           katagate_condition{condition="Degraded", reason!~"ClassFailed|NodesFailed|ProbeUnavailable|RoleContested|Stalled"}
           or (last_over_time(katagate_condition{condition="Degraded", reason!~"ClassFailed|NodesFailed|ProbeUnavailable|RoleContested|Stalled"}[5m]) unless on (namespace) katagate_leader == 1)
-        ) == 1
+          or katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty"}
+          or (last_over_time(katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty"}[5m]) unless on (namespace) katagate_leader == 1)
+        ) > 0
       for: 30m
       labels:
         severity: warning
@@ -179,7 +182,8 @@ spec:
           start. Remove the label from its MachineSet and Machine, or from whatever else sets it.
         runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagaterolecontested
     # A class that was made smaller on purpose clears after an hour. One whose nodes
-    # should still be ready goes on firing for up to a week.
+    # should still be ready goes on firing for up to a week. Only a recent loss starts the
+    # alert, or new nodes would count as lost. The 15 minutes outlast a restart of Prometheus.
     - alert: KatagateCapacityLost
       expr: |
         max by (namespace, class) (katagate_class_ready_nodes)
@@ -189,6 +193,10 @@ spec:
             <= (max by (namespace, class) (max_over_time(katagate_class_ready_nodes[7d])) > 0) / 2
           and max by (namespace, class) (katagate_class_ready_nodes)
             <= (max by (namespace, class) (katagate_class_nodes) > 0) / 2
+          and on (namespace, class) (
+            max by (namespace, class) (katagate_class_ready_nodes) < max by (namespace, class) (max_over_time(katagate_class_ready_nodes[1h]))
+            or max_over_time(ALERTS{alertname="KatagateCapacityLost", alertstate="firing"}[15m])
+          )
         )
         or (
           max by (namespace, class) (ALERTS{alertname="KatagateCapacityLost", alertstate="firing"})
