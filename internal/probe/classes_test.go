@@ -80,6 +80,28 @@ func TestEachHandlerIsJudgedByItsOwnConfiguration(t *testing.T) {
 		problems(files{"/dev/kvm": nil, socket: pipe, tdxParameter: content("Y")}))
 }
 
+func TestAHandlersReportHidesNoCheckThatWasNotMade(t *testing.T) {
+	const rustShim = "/opt/kata/runtime-rs/bin/containerd-shim-kata-v2"
+	options := build(t, rhcos, files{
+		rustShim: program,
+		"/etc/crio/crio.conf.d/50-rust": content("[crio.runtime.runtimes.rust]\nruntime_type = 'vm'\n" +
+			"runtime_path = '" + rustShim + "'\nruntime_config_path = '/etc/rust/configuration.toml'\n"),
+		"/etc/rust/configuration.toml": content(kataConfig),
+		"/etc/rust/config.d/unseen":    link("/srv/x"),
+	})
+	options.AdditionalHandlers, options.Mounted = []string{"rust"}, probe.HostFolders
+	report, err := probe.Report(options)
+	require.NoError(t, err)
+
+	problems := report.Handlers[0].Problems
+	require.True(t, problems[0].Suspicion, problems[0].Message)
+	results := map[string]katav1.CheckResult{}
+	for _, check := range append(problems, probe.HeldUpBy(problems)...) {
+		results[check.Name] = check.Result
+	}
+	assert.Equal(t, katav1.CheckUnknown, results[probe.CheckProtection])
+}
+
 func TestReportTellsOfKata(t *testing.T) {
 	const settings, versionFile = "hypervisor.qemu.default_memory = 1024\n", "/usr/libexec/kata-containers/VERSION"
 	options := build(t, rhcos, files{versionFile: content("3.31.0\n"), probe.SettingsFile(packaged): content(settings)})

@@ -199,7 +199,15 @@ func holdsUpOthers(check katav1.Check) bool {
 	return check.Result != katav1.CheckPass && !check.Suspicion
 }
 
-// HeldUpBy returns the checks that were not made because of these, which Causes leaves out.
+// problemsOf leaves out the checks that passed, and those that HeldUpBy gives back.
+func problemsOf(checks []katav1.Check) []katav1.Check {
+	implied := HeldUpBy(Causes(checks))
+	return slices.DeleteFunc(checks, func(check katav1.Check) bool {
+		return check.Result == katav1.CheckPass || slices.Contains(implied, check)
+	})
+}
+
+// HeldUpBy returns the checks that these problems must have kept from being made.
 func HeldUpBy(problems []katav1.Check) (checks []katav1.Check) {
 	causes := map[string]string{}
 	for _, problem := range problems {
@@ -248,7 +256,7 @@ func Report(options Options) (*katav1.ProbeReport, error) {
 		if next.Handler = name; r.Mounted != nil {
 			next.host.mounted = append(slices.Clip(r.Mounted), AdaptorFolder)
 		}
-		problems := Causes(next.run())
+		problems := problemsOf(next.run())
 		report.Handlers = append(report.Handlers, katav1.HandlerReport{Name: name, BootID: bootID, Problems: problems, ConfigDigest: next.configDigest(), Kata: next.info})
 	}
 	return report, nil
