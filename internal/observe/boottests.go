@@ -70,7 +70,7 @@ func resultOf(pod *corev1.Pod, state corev1.ContainerState, detail string) facts
 	switch {
 	case pod.Status.Phase == corev1.PodSucceeded:
 		return facts.OwnKernel
-	case pod.Status.Phase == corev1.PodFailed && !hasOwnExitCode(pod, state):
+	case isLost(state), pod.Status.Phase == corev1.PodFailed && !hasOwnExitCode(pod, state):
 		return facts.Rejected
 	case pod.Status.Phase == corev1.PodFailed && state.Terminated.ExitCode == probe.ExitHostKernel:
 		return facts.HostKernel
@@ -91,9 +91,13 @@ func resultOf(pod *corev1.Pod, state corev1.ContainerState, detail string) facts
 }
 
 // hasOwnExitCode is false for a pod that the kubelet ended, as only that gives a pod a reason.
-// It is also false for a container that the kubelet lost, for which it makes up a code.
 func hasOwnExitCode(pod *corev1.Pod, state corev1.ContainerState) bool {
-	return pod.Status.Reason == "" && state.Terminated != nil && state.Terminated.Reason != "ContainerStatusUnknown"
+	return pod.Status.Reason == "" && state.Terminated != nil
+}
+
+// isLost is true for a container that the kubelet cannot find, and for which it makes up an exit code.
+func isLost(state corev1.ContainerState) bool {
+	return state.Terminated != nil && state.Terminated.Reason == "ContainerStatusUnknown"
 }
 
 var (

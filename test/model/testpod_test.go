@@ -100,18 +100,21 @@ func TestTheRunningTestPodOfARepairedNodeIsNoFailure(t *testing.T) {
 	startTestPod(w, host)
 	w.Operate()
 	assert.Equal(t, "Broken/BootTestRunning", host.State())
+	assert.Contains(t, host.Record().Message, "The test pod is running")
 }
 
 func TestATestPodThatTheKubeletLosesCostsNoRole(t *testing.T) {
-	w, hosts := installed(t, 1, "")
-	host := hosts[0]
-	host.ConfigEdits++
-	lost := corev1.ContainerStateTerminated{Reason: "ContainerStatusUnknown", ExitCode: 137}
-	reportTestPod(w, host, corev1.PodFailed, corev1.ContainerState{Terminated: &lost})
-	w.Operate()
-	assert.True(t, host.HasRole())
+	inEachCase(t, map[string]corev1.PodPhase{"it has failed": corev1.PodFailed, "its sandbox still stops": corev1.PodRunning}, func(t *testing.T, phase corev1.PodPhase) {
+		w, hosts := installed(t, 1, "")
+		host := hosts[0]
+		host.ConfigEdits++
+		lost := corev1.ContainerStateTerminated{Reason: "ContainerStatusUnknown", ExitCode: 137}
+		reportTestPod(w, host, phase, corev1.ContainerState{Terminated: &lost})
+		w.Operate()
+		assert.True(t, host.HasRole())
 
-	tests := host.BootTests
-	w.Run(2 * time.Minute)
-	assert.Equal(t, tests+1, host.BootTests, "the test is repeated")
+		tests := host.BootTests
+		w.Run(2 * time.Minute)
+		assert.Equal(t, tests+1, host.BootTests, "the test is repeated")
+	})
 }

@@ -190,6 +190,9 @@ type bootTestRunning struct {
 }
 
 func (c bootTestRunning) Words() cause.Words {
+	if c.pod.Result == facts.Running {
+		return c.seeBootTests(katav1.ReasonBootTestRunning, "The test pod is running, and has not ended yet.")
+	}
 	if c.pod.Detail != "" {
 		return c.seeBootTests(katav1.ReasonBootTestRunning, describeNoStart(c.pod))
 	}
