@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// StatusWriter writes the KataConfig's status. Only the metrics can tell of its refusal, which holds nothing up.
+// StatusWriter reads for and writes the KataConfigs' statuses. Only the metrics can tell of its refusal, which holds nothing up.
 const StatusWriter = "status"
 
 // Refusals holds the API server's last answer to each writer that it refuses. No

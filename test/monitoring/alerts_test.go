@@ -153,6 +153,13 @@ var stories = map[string]story{
 		hosts[0].Cordon(true)
 		w.AddConfig("worker")
 	}, "KatagateDegraded reason=PoolStalled", "KatagateNodeBroken node=w1 reason=CheckFailed"),
+	"settings-cannot-apply-while-a-node-is-broken": after(time.Minute, func(w *model.World, hosts []*model.Host) {
+		eachHost(hosts, func(h *model.Host) { h.OldKata = true })
+		install(w)
+		hosts[1].NoInitrd = true
+		w.Run(aWhile)
+		w.Apply("runtimeClass: {settings: 'hypervisor.qemu.default_memory = 4096'}")
+	}, "KatagateDegraded reason=Unsupported", "KatagateNodeBroken node=w1 reason=CheckFailed"),
 	"selector-slips": after(aWhile, func(w *model.World, _ []*model.Host) {
 		install(w)
 		w.Apply("kataConfigPoolSelector: {matchLabels: {rakc: a}}")

@@ -98,10 +98,12 @@ func only(alert string, firing map[string][]string) map[string][]string {
 // TestAnOldLossFiresOnlyIfItLasts shows Prometheus each cluster once in each simulated hour.
 func TestAnOldLossFiresOnlyIfItLasts(t *testing.T) {
 	type step func(*model.World, []*model.Host)
-	const paused = "rollout: {paused: true}"
+	const paused, ledAnHourAgo = "rollout: {paused: true}", "led_an_hour_ago 1\n"
 	nothing := func(*model.World, []*model.Host) {}
+	loseHalf := func(_ *model.World, h []*model.Host) { eachHost(h[:2], func(h *model.Host) { h.PowerOff(true) }) }
 	cases := map[string]struct{ first, later step }{
-		"stays-down": {func(_ *model.World, h []*model.Host) { eachHost(h[:2], func(h *model.Host) { h.PowerOff(true) }) }, nothing},
+		"stays-down":     {loseHalf, nothing},
+		"is-lost-unseen": {loseHalf, nothing},
 		"declines": {
 			func(_ *model.World, h []*model.Host) { h[0].PowerOff(true) },
 			func(_ *model.World, h []*model.Host) { h[1].PowerOff(true) },
@@ -126,8 +128,12 @@ func TestAnOldLossFiresOnlyIfItLasts(t *testing.T) {
 			befalls(w, hosts)
 			w.Run(time.Hour)
 			hours[hour][name] = scrape(t, w) + fmt.Sprintf("most_ready_this_hour{class=\"kata\"} %d\n", max(readyBefore, readyNodes(w)))
+			hours[hour][name] += ledAnHourAgo
 		}
 	}
+	// This one's operator is down for two hours.
+	hours[1]["is-lost-unseen"], hours[2]["is-lost-unseen"] = "", ""
+	hours[3]["is-lost-unseen"] = strings.TrimSuffix(hours[3]["is-lost-unseen"], ledAnHourAgo)
 
 	var showing atomic.Int32
 	operators := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -135,17 +141,19 @@ func TestAnOldLossFiresOnlyIfItLasts(t *testing.T) {
 		fmt.Fprintf(w, "%sact %d\n", hours[hour][r.URL.Path[1:]], hour)
 	}))
 	t.Cleanup(operators.Close)
-	// Prometheus runs in real time, so the rule's two short ranges are replaced. Its week stays.
+	// Prometheus runs in real time, so the rule's looks at the last hour are replaced. Its week stays.
 	const firing = `ALERTS{alertname="KatagateCapacityLost", alertstate="firing"}`
 	prom := startPrometheus(t, jobFor(operators, hours[0]), 0,
-		"max_over_time(katagate_class_ready_nodes[1h])", "most_ready_this_hour", "max_over_time("+firing+"[15m])", firing)
+		"max_over_time(katagate_class_ready_nodes[1h])", "most_ready_this_hour",
+		"katagate_leader offset 1h", "led_an_hour_ago",
+		"max_over_time("+firing+"[15m])", firing)
 	for hour := range hours {
 		showing.Store(int32(hour))
 		prom.waitFor(t, fmt.Sprintf("count(act == %d) == %d", hour, len(cases)))
 		prom.waitForEvaluation(t)
 	}
 	lost := []string{capacityLost + " class=kata"}
-	assert.Equal(t, map[string][]string{"stays-down": lost, "declines": lost}, only(capacityLost, prom.firing(t)))
+	assert.Equal(t, map[string][]string{"stays-down": lost, "is-lost-unseen": lost, "declines": lost}, only(capacityLost, prom.firing(t)))
 }
 
 func readyNodes(w *model.World) int32 {

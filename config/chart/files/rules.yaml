@@ -124,8 +124,8 @@ spec:
         max by (namespace, reason) (
           katagate_condition{condition="Degraded", reason!~"ClassFailed|NodesFailed|ProbeUnavailable|RoleContested|Stalled"}
           or (last_over_time(katagate_condition{condition="Degraded", reason!~"ClassFailed|NodesFailed|ProbeUnavailable|RoleContested|Stalled"}[5m]) unless on (namespace) katagate_leader == 1)
-          or katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty"}
-          or (last_over_time(katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty"}[5m]) unless on (namespace) katagate_leader == 1)
+          or katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty|Unsupported|WriteRefused"}
+          or (last_over_time(katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty|Unsupported|WriteRefused"}[5m]) unless on (namespace) katagate_leader == 1)
         ) > 0
       for: 30m
       labels:
@@ -182,8 +182,9 @@ spec:
           start. Remove the label from its MachineSet and Machine, or from whatever else sets it.
         runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagaterolecontested
     # A class that was made smaller on purpose clears after an hour. One whose nodes
-    # should still be ready goes on firing for up to a week. Only a recent loss starts the
-    # alert, or new nodes would count as lost. The 15 minutes outlast a restart of Prometheus.
+    # should still be ready goes on firing for up to a week. New nodes are no loss, so the
+    # alert starts only after a recent fall, or after a time in which nobody could see one.
+    # The 15 minutes outlast a restart of Prometheus.
     - alert: KatagateCapacityLost
       expr: |
         max by (namespace, class) (katagate_class_ready_nodes)
@@ -196,6 +197,7 @@ spec:
           and on (namespace, class) (
             max by (namespace, class) (katagate_class_ready_nodes) < max by (namespace, class) (max_over_time(katagate_class_ready_nodes[1h]))
             or max_over_time(ALERTS{alertname="KatagateCapacityLost", alertstate="firing"}[15m])
+            or (katagate_class_ready_nodes unless on (namespace) katagate_leader offset 1h == 1)
           )
         )
         or (
