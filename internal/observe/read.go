@@ -148,7 +148,7 @@ func (c Cluster) Ask(ctx context.Context, objects *Objects, query facts.PodQuery
 	if err := c.askNewNodes(ctx, objects, query.NewNodes, nil); err != nil {
 		return err
 	}
-	query = cheapest(query)
+	query.Everywhere = ListsAllPods(query)
 	objects.ClassedPods = slices.DeleteFunc(objects.ClassedPods, func(pod *corev1.Pod) bool { return query.Covers(pod.Spec.NodeName) })
 	if err := c.readAll(ctx, narrowed(classedPods(metav1.NamespaceAll), query), objects.Add); err != nil {
 		return err
@@ -157,15 +157,14 @@ func (c Cluster) Ask(ctx context.Context, objects *Objects, query facts.PodQuery
 	return nil
 }
 
-// cheapest widens a question about many nodes to all of them.
-func cheapest(query facts.PodQuery) facts.PodQuery {
-	query.Everywhere = query.Everywhere || (!query.MayLag && len(query.Nodes) > maxNodeLists)
-	return query
+// ListsAllPods is also true for a question about many nodes, which one list answers more cheaply.
+func ListsAllPods(query facts.PodQuery) bool {
+	return query.Everywhere || (!query.MayLag && len(query.Nodes) > maxNodeLists)
 }
 
 // narrowed gives the lists of pods that a query needs.
 func narrowed(source Source, query facts.PodQuery) (sources []Source) {
-	if query.Everywhere {
+	if ListsAllPods(query) {
 		return []Source{source}
 	}
 	for node := range query.Nodes {

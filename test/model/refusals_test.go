@@ -60,7 +60,7 @@ func TestAMissingCRDOfKataNodesCallsAPerson(t *testing.T) {
 type podsTimeOut struct{ controllers.Observer }
 
 func (o podsTimeOut) Ask(ctx context.Context, objects *observe.Objects, query facts.PodQuery) error {
-	if query.Everywhere {
+	if observe.ListsAllPods(query) {
 		return context.DeadlineExceeded
 	}
 	return o.Observer.Ask(ctx, objects, query)
@@ -103,4 +103,25 @@ func TestADeletionThatCannotListPodsCallsAPerson(t *testing.T) {
 		w.Run(aWhile)
 		assert.Nil(t, w.Config())
 	})
+}
+
+func TestAPoolsRemovalThatCannotListPodsCallsAPerson(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	for _, name := range []string{"i0", "i1", "i2", "i3"} {
+		w.Join(name, "worker", "infra", "kata=true")
+	}
+	w.Workers(4, "kata=true")
+	w.Apply(onlyKata + ", existingPools: [infra]")
+	w.Run(2 * aWhile)
+	healthyCluster := w.Operator.Cluster
+	w.Operator.Cluster = podsTimeOut{healthyCluster}
+	w.Apply(onlyKata)
+	w.Run(aWhile)
+	assert.Equal(t, "True/WriteRefused", degraded(w))
+
+	w.Operator.Cluster = healthyCluster
+	w.Run(aWhile)
+	assert.Equal(t, healthy, degraded(w))
+	assert.Equal(t, []int{2, 2, 2, 2, 1, 1, 1, 1}, w.Reboots())
 }
