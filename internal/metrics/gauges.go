@@ -172,8 +172,8 @@ func (s sink) status(status *katav1.KataConfigStatus) {
 // withRefusal calls a person to a status that cannot be written, as it would otherwise look healthy for good.
 func withRefusal(status katav1.KataConfigStatus) *katav1.KataConfigStatus {
 	degraded := katav1.Condition{Type: katav1.ConditionDegraded, Status: metav1.ConditionTrue, Reason: katav1.ReasonWriteRefused}
-	others := slices.DeleteFunc(slices.Clone(status.Conditions), func(c katav1.Condition) bool { return c.Type == degraded.Type })
-	status.Conditions = append(others, degraded)
+	status.Conditions = slices.DeleteFunc(slices.Clone(status.Conditions), func(c katav1.Condition) bool { return c.Type == degraded.Type })
+	status.Conditions = append(status.Conditions, degraded)
 	status.Attention = append(slices.Clone(status.Attention), katav1.AttentionItem{Reason: degraded.Reason})
 	return &status
 }
