@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/controllers"
 	"github.com/katagate/katagate/test/model"
 )
 
@@ -303,4 +304,20 @@ func TestAPlanEndsASoakBeforeItStopsForAnUnrelatedApproval(t *testing.T) {
 	require.Len(t, holds, 2)
 	assert.Equal(t, katav1.ReasonSoaking, holds[0].Reason)
 	assert.Equal(t, 2, holds[1].BeforeWave)
+}
+
+// A config that the cache has yet to show only seems to lack the extension.
+func TestAPoolDoesNotLoseKataOutsideAWindowOnAStaleCache(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Join("i0", "worker", "infra", "kata=true")
+	restartOntoOldConfigs := model.RestartWithPresent[*mcfgv1.MachineConfig](w)
+	w.Apply(onlyKata + ", existingPools: [infra]")
+	w.Run(aWhile)
+	w.Apply(onlyKata + ", existingPools: [infra], rollout: {windows: [{start: '03:00', end: '04:00'}]}")
+	w.DeleteConfig()
+	restartOntoOldConfigs()
+	w.Pass(controllers.FreshPass)
+	w.Run(aWhile)
+	assert.Equal(t, []int{1}, w.Reboots())
 }

@@ -94,8 +94,14 @@ func (c cluster) stillHasExtension(want *intent.Intent, n *facts.Node, pool, pro
 	}
 	// On a target without our config, the extension is somebody else's.
 	home := c.Pools.Get(pool)
-	finished := n.Machine.Done() && n.Machine.Current == home.Target && renderedExtensionConfig(home, provider) == ""
-	return !finished && (c.hasExtension(n.Machine.Current) || c.hasExtension(n.Machine.Desired))
+	targetHasOurs := renderedExtensionConfig(home, provider) != ""
+	finished := n.Machine.Done() && n.Machine.Current == home.Target && !targetHasOurs
+	mayHaveIt := func(config string) bool {
+		_, isKnown := c.Rendered[config]
+		cacheLags := !isKnown && mco.IsRenderedFor(config, pool)
+		return c.hasExtension(config) || (cacheLags && targetHasOurs)
+	}
+	return !finished && (mayHaveIt(n.Machine.Current) || mayHaveIt(n.Machine.Desired))
 }
 
 // keepsOthersKata is true for a node that has our label for an extension which its pool
