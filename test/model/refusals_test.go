@@ -88,6 +88,25 @@ func TestADeletionThatCannotGoOnDoesNotOpenTheGate(t *testing.T) {
 	})
 }
 
+func TestAHandoverThatCannotEndDoesNotOpenTheGate(t *testing.T) {
+	w, _ := installed(t, 4, keep)
+	w.RefuseWrites("KataNode")
+	w.DeleteConfig()
+	w.Put(&katav1.KataConfig{ObjectMeta: metav1.ObjectMeta{Name: "kata-renamed"}})
+	w.Run(time.Minute)
+	successor := model.Get[*katav1.KataConfig](w, "kata-renamed")
+	assert.Contains(t, successor.Status.Condition(katav1.ConditionReady).Message, "takes over")
+	w.AddBadConfig()
+	w.Run(20 * time.Minute)
+	assert.Equal(t, []int{2, 1, 1, 1}, w.Reboots())
+
+	w.Refuse = nil
+	w.Run(aWhile)
+	assert.Equal(t, "kata-renamed", w.Config().Name)
+	assert.Equal(t, "True/UpdateHalted", degraded(w))
+	assert.Equal(t, []int{2, 1, 1, 1}, w.Reboots())
+}
+
 func TestADeletionThatCannotListPodsCallsAPerson(t *testing.T) {
 	inEachCase(t, map[string]string{"all namespaces are watched": "", "one is": "elsewhere"}, func(t *testing.T, watched string) {
 		w, _ := installed(t, 2, "")

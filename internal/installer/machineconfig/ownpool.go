@@ -55,7 +55,8 @@ func (f fleet) remembersAnUpdate() bool {
 // takes an unfinished update over as it stands, pause and all.
 func (f fleet) leftBehind() memory.Pool {
 	// After the loss of the CRD, the successor is the KataConfig of the next install.
-	isUnfinished := f.Intent.Memory.DeletedBy == memory.ByCRD && len(f.gate.left) > 0
+	awaitsSuccessor := f.HasSuccessor || f.Intent.Memory.DeletedBy == memory.ByCRD
+	isUnfinished := awaitsSuccessor && len(f.gate.left) > 0
 	if !isUnfinished && (!f.HasSuccessor || !f.remembersAnUpdate()) {
 		return memory.Pool{Pace: f.notePace(f.idlePace())}
 	}

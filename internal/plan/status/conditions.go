@@ -9,6 +9,7 @@ import (
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/installer"
+	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/plan/budget"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/deletion"
@@ -197,6 +198,10 @@ func (w conditionWriter) condition(conditionType katav1.ConditionType, holds boo
 func OfDuplicate(config *katav1.KataConfig, now time.Time) katav1.KataConfigStatus {
 	why := cause.Say(katav1.ReasonDuplicate, "An older KataConfig existed when this one was created, so this one does nothing. "+
 		"Delete it, and edit the other; or, once the other is gone, create it again without the annotation "+katav1.MemoryAnnotation+".")
+	if memory.ReadConfig(config).Successor {
+		why = cause.Say(katav1.ReasonDuplicate, "This KataConfig takes over once the one that is being deleted has gone.").
+			Then("If that one stays, see why", "kata", "status")
+	}
 	write := conditionWriter{config.Generation, &config.Status, now}
 	return katav1.KataConfigStatus{
 		ObservedGeneration: config.Generation,
