@@ -10,8 +10,9 @@ read -ra kubectl <<<"${KUBECTL:-kubectl}"
 key=kataconfiguration.openshift.io
 annotations=".metadata.annotations.${key//./\\.}"
 
-versions=$("${kubectl[@]}" api-versions)
-grep -qx machineconfiguration.openshift.io/v1 <<<"$versions" || exit 0
+# A hosted cluster may serve the MCO's group without its pools.
+pools_crd=$("${kubectl[@]}" get crd machineconfigpools.machineconfiguration.openshift.io --ignore-not-found -o name)
+[[ -n $pools_crd ]] || exit 0
 
 # One read, so that the resource version vouches for all of it.
 fields="{.metadata.resourceVersion}|{.spec.paused}|{.spec.configuration.name}|{.status.configuration.name}"

@@ -8,6 +8,7 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
@@ -49,7 +50,11 @@ may be one that broke Kata, and nothing would stop it.`,
 
 func resumePool(ctx context.Context, c client.Client) error {
 	pool := &mcfgv1.MachineConfigPool{}
-	if err := c.Get(ctx, client.ObjectKey{Name: katav1.PoolName}, pool); err != nil {
+	err := c.Get(ctx, client.ObjectKey{Name: katav1.PoolName}, pool)
+	if meta.IsNoMatchError(err) { // a hosted cluster may serve the MCO's group without its pools
+		return nil
+	}
+	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	if !mcobjects.HasOurPause(pool) {

@@ -71,6 +71,23 @@ func TestRemovingTheOperatorLeavesNoPauseInSilence(t *testing.T) {
 	assertOperatorIsGone(t, c)
 }
 
+func TestRemovingTheOperatorNeedsNoPools(t *testing.T) {
+	t.Parallel()
+	c := harness.StartBare(t, "{platform: kubernetes, nodes: [{name: node}]}")
+	c.Run("create", "namespace", c.Namespace)
+	c.Run("apply", "-f", "testdata/hosted-crd.yaml")
+	c.Run("wait", "-f", "testdata/hosted-crd.yaml", "--for=condition=Established")
+
+	out, err := c.Command(t.Context(), "make", "-C", harness.Root(), "undeploy").CombinedOutput()
+	assert.NoError(t, err, string(out))
+	text, err := helmUninstall(c)
+	assert.NoError(t, err, text)
+
+	t.Log("The CRDs that the uninstall has kept do not stop an install in another namespace.")
+	c.Namespace = "elsewhere"
+	helm(c, "install", chart, "--create-namespace", "--set=replicas=0", "--take-ownership")
+}
+
 func helmUninstall(c *harness.Cluster) (string, error) {
 	helm(c, "install", chart, "--set=replicas=0")
 	out, err := c.Command(c.T.Context(), "helm", "uninstall", "true", "--namespace", c.Namespace).CombinedOutput()
