@@ -24,6 +24,7 @@ const (
 	paused      = "rollout: {paused: true}"
 	inInfra     = "existingPools: [infra]"
 	onlyKata    = "kataConfigPoolSelector: {matchLabels: {kata: 'true'}}"
+	onlyInfra   = "kataConfigPoolSelector: {matchLabels: {node-role.kubernetes.io/infra: ''}}"
 	slip        = "kataConfigPoolSelector: {matchLabels: {rakc: a}}"
 	newSettings = `runtimeClass: {settings: "[hypervisor.qemu]\ndefault_memory = 4096\n"}`
 )
@@ -157,6 +158,10 @@ var clusters = map[string]cluster{
 	"compact and excluded":         compact(onlyKata + ", " + paused).excluded().then(func(w *model.World, _ *model.Host) { w.Apply(onlyKata) }),
 	"compact and paused under way": underWay(compact(), "", paused),
 	"compact and under way":        underWay(compact(), ""),
+	"compact before a stage":       compact("rollout: {stages: [{name: all, approval: Manual}]}"),
+	"compact with a slip":          compact("", slip),
+	"a pool is dropped":            heir(onlyInfra+", "+inInfra, onlyInfra),
+	"a halted update and a pool":   heir(inInfra).then(func(w *model.World, _ *model.Host) { w.AddBadConfig() }),
 	"an existing pool":             heir(inInfra),
 	"excluded in a leaving pool":   heir(inInfra).excluded().then(func(w *model.World, _ *model.Host) { w.Apply(paused) }),
 	"an heir":                      heir("existingPools: [worker]"),

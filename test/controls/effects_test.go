@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/cli/verb"
@@ -105,4 +106,44 @@ func TestExcludeAndIncludeSayWhatFollows(t *testing.T) {
 			assert.Equal(t, want.reboots, rebootsAfter(w, func() { host.Exclude(!wasExcluded) }), w)
 		})
 	}
+}
+
+func TestExcludingAFailedNodeSaysThatTheHaltMayEnd(t *testing.T) {
+	w := clusters["no initrd"](t)
+	require.Equal(t, katav1.ReasonHalted, w.Config().Status.Condition(katav1.ConditionInProgress).Reason)
+	failed, other := w.Hosts()[0], w.Hosts()[1]
+
+	said := strings.Join(effectsOf(t, w, verb.Exclude(failed.Name, "")), " ")
+	assert.Contains(t, said, "It no longer counts towards spec.rollout.maxFailures, so the halted installs may go on and reboot other nodes.")
+	assert.NotContains(t, said, "Installs are halted")
+	assert.NotContains(t, strings.Join(effectsOf(t, w, verb.Exclude(other.Name, "")), " "), "maxFailures, so")
+	assert.Equal(t, 3, rebootsAfter(w, func() { failed.Exclude(true) }), "its own removal, and two installs")
+}
+
+func TestApprovingARemovalSaysWhatReboots(t *testing.T) {
+	for name, want := range map[string]struct {
+		words   string
+		reboots int
+	}{
+		"a slip in the selector": {"Kata is removed from w0, w1 and w2. This drains and reboots 3 nodes.", 3},
+		"compact with a slip":    {"Kata is removed from m0, m1 and m2. This costs no reboot.", 0},
+		"a pool is dropped": {
+			"Kata is removed from i0. This drains and reboots 1 node. In the pool infra, all nodes reboot, selected or not, at the pool's own pace.", 1,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := clusters[name](t)
+			require.Len(t, w.Config().Status.Approvals, 1)
+			approval := w.Config().Status.Approvals[0].Name
+			assert.Equal(t, []string{want.words}, effectsOf(t, w, verb.Approve(approval)))
+			assert.Equal(t, want.reboots, rebootsAfter(w, func() { w.Approve() }), w)
+		})
+	}
+}
+
+func TestApprovingAHaltedUpdateDoesNotListTheHalt(t *testing.T) {
+	w := clusters["a halted update"](t)
+	status := w.Config().Status
+	require.Equal(t, katav1.ReasonUpdateHalted, status.Condition(katav1.ConditionDegraded).Reason)
+	assert.Equal(t, []string{status.Approvals[0].Message}, effectsOf(t, w, verb.Approve(status.Approvals[0].Name)))
 }

@@ -28,6 +28,12 @@ export function expect({ metadata }: Control['target'], path: string, value: unk
   return { op: 'test', path, value: value ?? null };
 }
 
+export const INSTALLS_ARE_HALTED = 'Installs are halted for as long as more nodes have failed than spec.rollout.maxFailures allows.';
+
+export const isHalted = (config: KataConfig) => condition(config, 'InProgress')?.reason === 'Halted';
+
+export const degradedBy = (reason: string) => `The KataConfig is degraded (${reason}), which may hold the rollout.`;
+
 /** What keeps a reboot from starting at once. */
 export function holds(config: KataConfig, { paused } = rolloutOf(config)): string[] {
   const degraded = condition(config, 'Degraded');
@@ -36,7 +42,7 @@ export function holds(config: KataConfig, { paused } = rolloutOf(config)): strin
     !!rolloutOf(config).windows?.length && 'Reboots start only inside spec.rollout.windows.',
     !!rolloutOf(config).freezes?.length && 'No reboot starts during one of spec.rollout.freezes.',
     !!config.metadata.deletionTimestamp && 'The KataConfig is being deleted, so no install starts.',
-    condition(config, 'InProgress')?.reason === 'Halted' && 'Installs are halted for as long as more nodes have failed than spec.rollout.maxFailures allows.',
-    isTrue(degraded) && degraded?.reason !== 'NodesFailed' && `The KataConfig is degraded (${degraded?.reason ?? ''}), which may hold the rollout.`,
+    isHalted(config) && INSTALLS_ARE_HALTED,
+    isTrue(degraded) && degraded?.reason !== 'NodesFailed' && degradedBy(degraded?.reason ?? ''),
   ].filter((hold) => typeof hold === 'string');
 }

@@ -5,7 +5,7 @@ import { isExternal, rolloutOf } from '../model/config';
 import { inPlacePoolOf, machineOf, poolOf } from '../model/machine';
 import { isLeaving } from '../model/phases';
 import type { Row } from '../model/rows';
-import { type Control, expect, holds } from './control';
+import { type Control, INSTALLS_ARE_HALTED, expect, holds, isHalted } from './control';
 
 const pathOf = (map: 'labels' | 'annotations', key: string) => `/metadata/${map}/${key.replace('/', '~1')}`;
 
@@ -73,7 +73,7 @@ function removal(config: KataConfig, node: Node): string[] {
   return [`This costs a reboot: the node is drained, and Kata is removed from it. ${pods}`, ...holds(config)];
 }
 
-function effectsOfExclusion(config: KataConfig, row: Row, node: Node): string[] {
+function effectsOnExcludedNode(config: KataConfig, row: Row, node: Node): string[] {
   const loses = lossOfRole(config, row, node);
   const pool = inPlacePoolOf(config, node);
   if (isOnItsWayOut(row)) return ['Kata is already removed from it, or about to be, so this costs no further reboot.'];
@@ -82,6 +82,15 @@ function effectsOfExclusion(config: KataConfig, row: Row, node: Node): string[] 
   if (has(node, POOL_LABEL)) return ['Its install is cancelled. If the Machine Config Operator has begun it by now, this costs a reboot to remove Kata again.'];
   if (has(node, ROLE_LABEL)) return [...loses, 'This costs no reboot, and Kata’s files stay on the node.'];
   return ['katagate will not install Kata on it, or give it the role kata-oc. This costs no reboot.'];
+}
+
+function effectsOfExclusion(config: KataConfig, row: Row, node: Node): string[] {
+  const effects = effectsOnExcludedNode(config, row, node);
+  if (row.phase !== 'FailedToInstall' || !isHalted(config)) return effects;
+  return [
+    ...effects.filter((effect) => effect !== INSTALLS_ARE_HALTED),
+    'It no longer counts towards spec.rollout.maxFailures, so the halted installs may go on and reboot other nodes.',
+  ];
 }
 
 function effectsOfInclusion(config: KataConfig, node: Node): string[] {

@@ -3,7 +3,7 @@ import { KATA_CONFIG } from '../api/names';
 import type { KataConfig, PendingWork, Rollout } from '../api/types';
 import { hasSeenSpec, isExternal, isStage, rolloutOf, unapproved } from '../model/config';
 import { count, list } from '../model/text';
-import { type Control, expect, holds } from './control';
+import { type Control, degradedBy, expect, holds } from './control';
 
 /** JSON Patch adds no parent, and an "add" of one that came meanwhile would replace it. */
 function setRollout<Key extends keyof Rollout>(config: KataConfig, key: Key, value: Rollout[Key]): Patch[] {
@@ -86,6 +86,25 @@ function effectOfApproval({ status }: KataConfig, name: string): string {
   return state === 'Waiting' ? 'It starts once the stages before it are done. Its nodes that lack Kata then each reboot once.' : 'None of its nodes is waiting for approval.';
 }
 
+/** Says which pools a stage may start. The status does not tell in which stage a pool's turn comes. */
+function reachOfStage({ status }: KataConfig): string[] {
+  const waiting = status?.inPlacePools?.filter(({ source, leaving }) => !leaving && !status.existingPools?.includes(source)) ?? [];
+  const pools = list(waiting.map(({ name }) => `the pool ${name}`));
+  return pools ? [`If this starts the install in ${pools}, all nodes there reboot, selected or not, at the pool’s own pace.`] : [];
+}
+
+/** The hold that each kind of approval ends. A change's name begins with its kind. */
+const LIFTED_BY = { 'removal-': 'MassRemoval', 'update-': 'UpdateHalted' };
+
+/** An update reaches only kata-oc, and the message of a removal names the pools that reboot for it. */
+function effectsOfApproval(config: KataConfig, name: string): string[] {
+  const effect = effectOfApproval(config, name);
+  const runsAgain = config.status?.approvals?.some((approval) => approval.name === name && approval.stage);
+  if (isStage(config, name) || runsAgain) return [effect, ...reachOfStage(config), ...holds(config)];
+  const lifted = Object.entries(LIFTED_BY).filter(([kind]) => name.startsWith(kind)).map(([, reason]) => degradedBy(reason));
+  return [effect, ...holds(config).filter((hold) => !lifted.includes(hold))];
+}
+
 function addApproval(config: KataConfig, name: string): Patch[] {
   const { approvedStages = [], approvedChanges = [] } = rolloutOf(config);
   if (isStage(config, name)) return setRollout(config, 'approvedStages', [...approvedStages, name]);
@@ -106,7 +125,7 @@ export function approve(config: KataConfig, name: string): Control {
   const what = subjectOf(config, name);
   return {
     label: `Approve ${name}`, question: `Approve the ${what}?`, done: `The ${what} is approved.`, model: KATA_CONFIG, target: config,
-    effects: [effectOfApproval(config, name), ...reach(config), ...holds(config)], isDanger: !isStage(config, name), obstacle: unseenSpec(config),
+    effects: effectsOfApproval(config, name), isDanger: !isStage(config, name), obstacle: unseenSpec(config),
     patch: () => [...sameSpec(config), ...addApproval(config, name)],
   };
 }

@@ -57,6 +57,22 @@ test('the same names can be approved, and each goes into the same list', () => {
   }
 });
 
+function effectsOfApproval(cluster: string): string[] {
+  const { config } = clusters.find(({ name }) => name === cluster);
+  return approve(config, unapproved(config)[0]).effects;
+}
+
+test('an approval does not list the hold that it lifts', () => {
+  for (const name of ['a slip in the selector', 'a halted update']) expect.soft(effectsOfApproval(name).join(' '), name).not.toContain('may hold the rollout');
+});
+
+test('an approval says that a whole pool reboots only if it may bring that about', () => {
+  const mentions = { 'compact before a stage': 1, 'a pool is dropped': 1, 'compact with a slip': 0, 'a halted update and a pool': 0 };
+  for (const [name, times] of Object.entries(mentions)) {
+    expect.soft(effectsOfApproval(name).filter((effect) => effect.includes('selected or not')), name).toHaveLength(times);
+  }
+});
+
 test('a node has the controls that "oc kata" would carry out, and they say the same', () => {
   for (const { config, row, effects, where } of nodes) expect.soft(effectsOf(nodeControls(config, row)), where).toEqual(asOnAPage(effects));
 });

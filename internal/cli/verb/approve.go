@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -102,11 +103,18 @@ func approveChange(config *katav1.KataConfig, pending katav1.PendingApproval, wa
 		what = "The new run of the stage " + pending.Stage
 	}
 	o := approved(config, what, text.Line(pending.Message, maxEffect))
+	kind, _, _ := strings.Cut(pending.Name, "-")
+	if reason, lifts := liftedBy[kind]; lifts {
+		o.Effects = without(o.Effects, degradedBy(reason))
+	}
 	o.Patch.Spec.Rollout.ApprovedChanges = append(slices.DeleteFunc(slices.Clone(config.Spec.Rollout.ApprovedChanges), isOver), pending.Name)
 	return o
 }
 
 const maxEffect = 1024
+
+// liftedBy has the hold that each kind of approval ends. A change's name begins with its kind.
+var liftedBy = map[string]katav1.Reason{"removal": katav1.ReasonMassRemoval, "update": katav1.ReasonUpdateHalted}
 
 func effectOfApproval(status katav1.KataConfigStatus, name string) string {
 	var stage katav1.StageStatus

@@ -122,6 +122,15 @@ func (s subject) removal() []string {
 }
 
 func (s subject) effectsOfExclusion() []string {
+	effects := s.effectsOnExcludedNode()
+	if s.phase != katav1.PhaseFailedToInstall || !isHalted(s.config) {
+		return effects
+	}
+	return append(without(effects, installsAreHalted),
+		"It no longer counts towards spec.rollout.maxFailures, so the halted installs may go on and reboot other nodes.")
+}
+
+func (s subject) effectsOnExcludedNode() []string {
 	n := s.node
 	pool, isInPlace := s.inPlacePool()
 	switch {

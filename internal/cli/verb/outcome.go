@@ -1,6 +1,7 @@
 package verb
 
 import (
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -65,13 +66,28 @@ func holds(config *katav1.KataConfig) []string {
 	if !config.DeletionTimestamp.IsZero() {
 		all = append(all, "The KataConfig is being deleted, so no install starts.")
 	}
-	if config.Status.Condition(katav1.ConditionInProgress).Reason == katav1.ReasonHalted {
-		all = append(all, "Installs are halted for as long as more nodes have failed than spec.rollout.maxFailures allows.")
+	if isHalted(config) {
+		all = append(all, installsAreHalted)
 	}
 	if degraded := config.Status.Condition(katav1.ConditionDegraded); degraded.IsTrue() && degraded.Reason != katav1.ReasonNodesFailed {
-		all = append(all, "The KataConfig is degraded ("+string(degraded.Reason)+"), which may hold the rollout.")
+		all = append(all, degradedBy(degraded.Reason))
 	}
 	return all
+}
+
+const installsAreHalted = "Installs are halted for as long as more nodes have failed than spec.rollout.maxFailures allows."
+
+func isHalted(config *katav1.KataConfig) bool {
+	return config.Status.Condition(katav1.ConditionInProgress).Reason == katav1.ReasonHalted
+}
+
+func degradedBy(reason katav1.Reason) string {
+	return "The KataConfig is degraded (" + string(reason) + "), which may hold the rollout."
+}
+
+// without drops a hold that the verb itself lifts.
+func without(effects []string, hold string) []string {
+	return slices.DeleteFunc(effects, func(effect string) bool { return effect == hold })
 }
 
 // Draw says what was done, what follows, and how a file would say the same.

@@ -117,20 +117,44 @@ type massRemoval struct {
 	approval          string
 	nodes             []string
 	leaving, withKata int
+	// reboots counts the nodes that lose more than their role, and wholePools has the existing pools that reboot with them.
+	reboots    int
+	wholePools sets.Set[string]
 }
 
 func describe(c census) massRemoval {
-	mass := massRemoval{leaving: c.leaving, withKata: c.withKata}
+	mass := massRemoval{leaving: c.leaving, withKata: c.withKata, wholePools: sets.New[string]()}
 	var removals []string
 	for _, node := range c.waiting {
 		mass.nodes = append(mass.nodes, node.Node.Name)
 		removals = append(removals, node.Node.Name, node.Node.Memory.DeselectedAt.String())
+		if !node.State.RemovalReboots {
+			continue
+		}
+		mass.reboots++
+		if node.State.WholePool != "" {
+			mass.wholePools.Insert("the pool " + node.State.Returns)
+		}
 	}
 	mass.approval = cause.ApprovalName("removal", removals...)
 	return mass
 }
 
-func (m massRemoval) effect() string { return "Kata is removed from " + text.List(m.nodes, 5) + "." }
+func (m massRemoval) effect() string {
+	effect := "Kata is removed from " + text.List(m.nodes, 5) + "."
+	switch m.reboots {
+	case 0:
+		effect += " This costs no reboot."
+	case 1:
+		effect += " This drains and reboots 1 node."
+	default:
+		effect += fmt.Sprintf(" This drains and reboots %d nodes.", m.reboots)
+	}
+	if len(m.wholePools) > 0 {
+		effect += " In " + text.List(sets.List(m.wholePools), 5) + ", all nodes reboot, selected or not, at the pool's own pace."
+	}
+	return effect
+}
 
 func (m massRemoval) Words() cause.Words {
 	return cause.Say(katav1.ReasonMassRemoval, fmt.Sprintf(
