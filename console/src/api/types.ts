@@ -98,6 +98,7 @@ export interface KataConfig {
     runtimeClass?: { name?: string; handler?: string };
     probe?: { ignoreChecks?: string[] };
     rollout?: Rollout;
+    deletionPolicy?: string;
   } | null;
   status?: {
     observedGeneration?: number;

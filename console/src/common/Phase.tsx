@@ -8,11 +8,17 @@ import { Doubtful } from './Connection';
 /** Nothing is green while nothing vouches for it. */
 export const shownTone = (tone: Tone, isDoubtful: boolean): Tone => (isDoubtful && tone === 'ready' ? 'waiting' : tone);
 
+/** Nor is anything called ready. */
+export const shownPhase = (phase: string, isDoubtful: boolean): string => (isDoubtful && phase === 'Ready' ? 'Unknown' : phase);
+
 export const Sign = ({ tone }: { tone: Tone }) => <span aria-hidden className={`katagate-sign katagate-${tone}`}>{TONES[tone].sign}</span>;
 
-export function Phase({ phase, tone = toneOf(phase) }: { phase: string; tone?: Tone }) {
-  const { color, sign } = TONES[shownTone(tone, React.useContext(Doubtful))];
-  return <Label color={color} variant={tone === 'idle' ? 'outline' : 'filled'} icon={<b aria-hidden>{sign}</b>}>{spaced(phase)}</Label>;
+/** A past phase keeps its name, as it claims nothing of the present. */
+export function Phase({ phase, tone = toneOf(phase), isPast }: { phase: string; tone?: Tone; isPast?: boolean }) {
+  const isDoubtful = React.useContext(Doubtful);
+  const { color, sign } = TONES[shownTone(tone, isDoubtful)];
+  const title = spaced(isPast ? phase : shownPhase(phase, isDoubtful));
+  return <Label color={color} variant={tone === 'idle' ? 'outline' : 'filled'} icon={<b aria-hidden>{sign}</b>}>{title}</Label>;
 }
 
 /** Words for counts, which are always the operator's. */

@@ -62,7 +62,7 @@ export function History({ row }: { row: Row }) {
         {latestFirst.map((entry, i) => (
           <li key={i} className="katagate-stack katagate-tight">
             <div className="katagate-row">
-              <Phase phase={entry.phase} />{spaced(entry.reason ?? '')}<span className="katagate-end katagate-subtle"><Since time={entry.time} /></span>
+              <Phase phase={entry.phase} isPast />{spaced(entry.reason ?? '')}<span className="katagate-end katagate-subtle"><Since time={entry.time} /></span>
             </div>
             {turnOf(entry) && <div>{turnOf(entry)}</div>}
             {entry.message && <div className="katagate-subtle katagate-text">{entry.message}</div>}

@@ -3,7 +3,7 @@ import type { Counts, KataConfig } from '../api/types';
 import { go } from '../common/address';
 import { Doubtful } from '../common/Connection';
 import { Panel } from '../common/Panel';
-import { shownTone, useReadyCount } from '../common/Phase';
+import { shownPhase, shownTone, useReadyCount } from '../common/Phase';
 import { TONES, type Tone } from '../model/phases';
 import type { Row } from '../model/rows';
 import { compare, groupBy, spaced } from '../model/text';
@@ -62,7 +62,10 @@ export function NodeMap({ config: { status }, rows }: { config: KataConfig; rows
             </div>
             <div role="toolbar" aria-label={title} className={`katagate-map katagate-map-${size}`} onKeyDown={moveFocus}>
               {members.map((row, i) => (
-                <Cell key={row.name} name={row.name} phase={row.title} tone={shownTone(row.tone, isDoubtful)} isNamed={size === 'named'} isTabStop={i === 0} />
+                <Cell
+                  key={row.name} name={row.name} phase={shownPhase(row.title, isDoubtful)} tone={shownTone(row.tone, isDoubtful)}
+                  isNamed={size === 'named'} isTabStop={i === 0}
+                />
               ))}
             </div>
           </div>

@@ -14,8 +14,9 @@ import { count, groupBy } from '../model/text';
 const ORDER: Tone[] = ['ready', 'busy', 'waiting', 'failed', 'idle'];
 const ICONS = { success: <CheckCircleIcon />, danger: <ExclamationCircleIcon />, info: <InfoCircleIcon /> };
 
-function headline({ metadata, status }: KataConfig): string {
+function headline({ metadata, spec, status }: KataConfig): string {
   const { nodeCount = 0, readyNodeCount = 0 } = status?.kataNodes ?? {};
+  if (metadata.deletionTimestamp && spec?.deletionPolicy === 'Keep') return 'The KataConfig is being deleted, and the nodes keep Kata';
   if (metadata.deletionTimestamp) return 'Kata is being removed';
   const ready = nodeCount === 0 ? 'No node is ready for Kata pods' : `Kata is ready on ${readyNodeCount.toLocaleString('en')} of ${count(nodeCount, 'node')}`;
   return status?.update?.state === 'Halted' ? `An update is halted. ${ready}` : ready;

@@ -86,6 +86,33 @@ test('an operator that has no pod is reported, also by a control', async ({ page
   await page.unrouteAll({ behavior: 'wait' });
 });
 
+test('while the operator is down, only its history calls a node ready', ONCE, async ({ page, open }) => {
+  await page.route('**/deployments/katagate', async (route) => route.fulfill({ json: { ...await (await route.fetch()).json(), status: {} } }));
+  await open();
+  await expect(page.getByRole('alert')).toContainText('The operator is not running');
+  const cell = panel(page, 'Nodes by zone').getByRole('button', { name: 'worker-b-0' });
+  await expect(cell).toHaveAttribute('title', 'worker-b-0: Unknown');
+  await cell.click();
+  await expect(panel(page, 'Runtime classes').getByRole('listitem').first()).toHaveText(/^kata.*Unknown/);
+  await expect(panel(page, 'Status').getByText('Unknown', { exact: true })).toBeVisible();
+  await expect(panel(page, 'History').getByText('Ready', { exact: true }).first()).toBeVisible();
+  await page.unrouteAll({ behavior: 'wait' });
+});
+
+test('a deletion that keeps Kata is not called a removal', ONCE, async ({ page, open }) => {
+  await page.route(/\/kataconfigs(\?|$)/, async (route) => {
+    const list = await (await route.fetch()).json();
+    for (const config of list.items) {
+      config.metadata.deletionTimestamp = config.metadata.creationTimestamp;
+      config.spec.deletionPolicy = 'Keep';
+    }
+    await route.fulfill({ json: list });
+  });
+  await open();
+  await expect(panel(page, 'Summary').getByRole('heading')).toContainText('The KataConfig is being deleted, and the nodes keep Kata');
+  await page.unrouteAll({ behavior: 'wait' });
+});
+
 test('a user who may not see whether the operator runs is not told that all is well', ONCE, async ({ page, open }) => {
   await page.route('**/deployments/katagate', (route) => route.fulfill({ status: 403, json: { kind: 'Status', code: 403, message: 'forbidden' } }));
   await page.route(/\/kataconfigs(\?|$)/, async (route) => {
