@@ -57,7 +57,8 @@ func (w *World) checkRecord(kataNode *katav1.KataNode) {
 	case record.Phase == katav1.PhaseFailedToInstall:
 		// The time for which a role is kept without proof runs out during an update too.
 		timedOut := keptForKataPods.allows(host.bootedWithRoleOn == host.bootID)
-		isExcused := timedOut || failureStays.allows(host.hasFailedBefore())
+		showsOldFailure := cacheLags.allows(seen.ResourceVersion != host.Node().ResourceVersion && host.failedOn != "")
+		isExcused := timedOut || showsOldFailure || failureStays.allows(host.hasFailedBefore())
 		w.promise(record.Reason != katav1.ReasonUpdating || isExcused, "P7: an update of "+host.Name+" counts as a failed install")
 		host.failedInstall, host.wasCalledFailed = true, true
 	case record.Phase.Leaving():
