@@ -8,6 +8,7 @@ import (
 	"time"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/controllers"
 )
 
 // disturbances get between the operator and what it knows.
@@ -115,6 +116,10 @@ func (h *history) restoreBackup() {
 
 // loseAtRest stops the clock, so that whatever changes is the loss's doing.
 func (h *history) loseAtRest(lose func()) {
+	// A deletion asks after unwatched pods on a timer. Any pass brings that forward, so it is no doing of the loss.
+	if config := h.Config(); h.Watched != "" && config != nil && isDeleted(config) {
+		h.wake(controllers.FreshPass, 0)
+	}
 	if !h.isUndisturbed() || !h.settleNow() || cacheLags.allows(h.Config() == nil) {
 		lose()
 		return
