@@ -266,7 +266,7 @@ func (h *history) linger() {
 	if !h.runAndCheck(time.Minute) {
 		return
 	}
-	h.checkNothingIsOverdue(states)
+	h.checkNothingIsOverdue(states, progress)
 	h.Run(standstill - time.Hour)
 	if h.runAndCheck(time.Minute) && slices.Equal(progress, h.progress()) {
 		h.checkStandstill()

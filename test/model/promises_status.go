@@ -268,16 +268,18 @@ func (w *World) checkConditions() {
 	w.promise(degraded.Reason != katav1.ReasonWriteRefused, "P7: Degraded speaks of a refusal that has ended")
 }
 
-// checkNothingIsOverdue takes the nodes' states of over an hour ago. Nothing has
+// checkNothingIsOverdue takes the nodes' states and progress of over an hour ago. Nothing has
 // befallen the cluster since.
-func (w *World) checkNothingIsOverdue(before []string) {
+func (w *World) checkNothingIsOverdue(before, progressBefore []string) {
+	progress := w.progress()
 	for i, host := range w.Hosts() {
 		record := host.Record()
 		if host.State() != before[i] {
 			continue
 		}
 		stuck := record.Reason == katav1.ReasonPoolBlocked || (record.Reason == katav1.ReasonUpdating && record.Phase != katav1.PhaseVerifying)
-		w.promise(!stuck || record.Phase.Failed(), "P7: nobody is called for "+host.Name+" after an hour in "+host.State())
+		hasMoved := progress[i] != progressBefore[i] // as through another update, after which its wait is a new one
+		w.promise(!stuck || hasMoved || record.Phase.Failed(), "P7: nobody is called for "+host.Name+" after an hour in "+host.State())
 		w.promise(record.Reason != katav1.ReasonBootTestRunning || record.Phase == katav1.PhaseReady, "P7: the boot test of "+host.Name+" runs beyond verifyTimeout")
 		outdated := host.testedOn == host.bootID && host.testedEdits != host.ConfigEdits && w.testsBoots() && !annotationsFull.allows(host.isFull())
 		w.promise(record.Phase != katav1.PhaseReady || !outdated || !host.probeIsLive() || host.Unreadable || host.Full || !host.available(),
