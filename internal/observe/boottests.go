@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/operands"
@@ -25,6 +26,9 @@ func (o *Objects) readBootTest(pod *corev1.Pod) *facts.BootTest {
 		For:    pod.Annotations[operands.BootTestForAnnotation],
 		Since:  pod.CreationTimestamp.Time,
 		Detail: cmp.Or(whyNotStarted(pod), pod.Status.Message),
+	}
+	if limit := memoryLimit(pod); !limit.IsZero() {
+		test.MemoryLimit = limit.String()
 	}
 	scheduled := podCondition(pod, corev1.PodScheduled)
 	if scheduled.Status == corev1.ConditionTrue && !scheduled.LastTransitionTime.IsZero() {
@@ -53,6 +57,13 @@ func (o *Objects) readBootTest(pod *corev1.Pod) *facts.BootTest {
 	return test
 }
 
+func memoryLimit(pod *corev1.Pod) resource.Quantity {
+	if len(pod.Spec.Containers) == 0 {
+		return resource.Quantity{}
+	}
+	return pod.Spec.Containers[0].Resources.Limits[corev1.ResourceMemory]
+}
+
 // runningSince is zero unless the pod is running. The kubelet holds a pod's last phase back until its sandbox is gone.
 func runningSince(pod *corev1.Pod, state corev1.ContainerState) time.Time {
 	switch {
@@ -68,6 +79,8 @@ func runningSince(pod *corev1.Pod, state corev1.ContainerState) time.Time {
 func resultOf(pod *corev1.Pod, state corev1.ContainerState, detail string) facts.BootTestResult {
 	hasSandbox := podCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue
 	switch {
+	case !pod.DeletionTimestamp.IsZero():
+		return facts.Terminating
 	case pod.Status.Phase == corev1.PodSucceeded:
 		return facts.OwnKernel
 	case isLost(state), pod.Status.Phase == corev1.PodFailed && !hasOwnExitCode(pod, state):

@@ -90,10 +90,8 @@ func NodeOf(pod *corev1.Pod) string {
 
 func (o *Objects) addOwnPod(node *facts.Node, pod *corev1.Pod) {
 	switch component := pod.Labels[managed.ComponentLabel]; {
-	case !pod.DeletionTimestamp.IsZero():
-		if component == operands.ProbeComponent {
-			node.OldProbePod = max(node.OldProbePod, pod.Name)
-		}
+	case component == operands.ProbeComponent && !pod.DeletionTimestamp.IsZero():
+		node.OldProbePod = max(node.OldProbePod, pod.Name)
 	case component == operands.ProbeComponent:
 		probe := &facts.ProbePod{Name: pod.Name, Ready: podCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue, Problem: whyNotStarted(pod)}
 		if isUnschedulable(pod) {

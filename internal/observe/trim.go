@@ -120,6 +120,9 @@ func trimOwnPod(pod *corev1.Pod) {
 	if spec.NodeName == "" {
 		spec.Affinity = pod.Spec.Affinity
 	}
+	if limit := memoryLimit(pod); isBootTest(pod) && !limit.IsZero() {
+		spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{corev1.ResourceMemory: limit}}}}
+	}
 	status := corev1.PodStatus{Phase: pod.Status.Phase, Reason: pod.Status.Reason, Message: pod.Status.Message}
 	for _, c := range pod.Status.Conditions {
 		switch {

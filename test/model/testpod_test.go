@@ -6,8 +6,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
 )
 
@@ -117,4 +119,36 @@ func TestATestPodThatTheKubeletLosesCostsNoRole(t *testing.T) {
 		w.Run(2 * time.Minute)
 		assert.Equal(t, tests+1, host.BootTests, "the test is repeated")
 	})
+}
+
+func TestATestPodThatDoesNotTerminateIsNamed(t *testing.T) {
+	w := model.New(t)
+	host := w.Workers(1)[0]
+	host.GuestCrashes = true
+	w.Apply("")
+	pod := awaitTestPod(w, host)
+	model.Edit(w, pod, func(pod *corev1.Pod) { pod.Finalizers = []string{"example.com/audit"} })
+	w.Run(aWhile)
+	host.GuestCrashes = false
+	w.Run(overAnHour)
+	assert.Equal(t, "FailedToInstall/BootTestFailed", host.State())
+	assert.Contains(t, host.Record().Message, "The next test waits until the last test pod has terminated.")
+
+	model.Edit(w, pod, func(pod *corev1.Pod) { pod.Finalizers = nil })
+	w.Run(time.Minute)
+	assert.Equal(t, ready, host.State())
+}
+
+func TestAFailedTestPodNamesAMemoryLimitThatOthersGaveIt(t *testing.T) {
+	w := model.New(t)
+	host := w.Workers(1)[0]
+	host.GuestCrashes = true
+	w.Apply("")
+	model.Edit(w, awaitTestPod(w, host), func(pod *corev1.Pod) {
+		pod.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{
+			Limits: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("128Mi")},
+		}}}
+	})
+	w.RunUntil(func() bool { return host.Record().Reason == katav1.ReasonBootTestFailed })
+	assert.Contains(t, host.Record().Message, "A LimitRange or a webhook has limited its memory to 128Mi")
 }

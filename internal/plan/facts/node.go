@@ -94,12 +94,14 @@ type BootTest struct {
 	Since  time.Time
 	Result BootTestResult
 	Detail string
+	// MemoryLimit is one that an admission rule gave the pod, or empty.
+	MemoryLimit string
 }
 
 // BootTestResult is how a test pod stands.
 type BootTestResult int
 
-// The results. The first five are of a pod that has not ended.
+// The results.
 const (
 	Starting BootTestResult = iota
 	NoRoom
@@ -114,10 +116,9 @@ const (
 	OwnKernel
 	HostKernel
 	Crashed
+	// Terminating is a pod that has been deleted. How it ends is no evidence, and the next test needs its name.
+	Terminating
 )
-
-// HasEnded reports whether the pod will do nothing more.
-func (r BootTestResult) HasEnded() bool { return r >= Rejected }
 
 // HasRole reports whether the node has the role kata-oc.
 func (n *Node) HasRole() bool { return n.Labels.Has(katav1.RoleLabel) }

@@ -66,7 +66,7 @@ func (j Judge) bootTest(c *facts.NodeClass) bootTest {
 	}
 	hasPassed, retestAt := last.For != "" && last.Failure == "", retestTime(c, last)
 	// A retest that has a chance runs to its verdict, even if the pod that called for it has gone.
-	isRetesting := pod != nil && pod.Since.After(last.Since) && pod.Result != facts.NoRoom
+	isRetesting := pod != nil && pod.Since.After(last.Since) && pod.Result != facts.NoRoom && pod.Result != facts.Terminating
 	switch {
 	case pod != nil && pod.Result == facts.OwnKernel:
 		return bootTest{result: memory.BootTest{For: pod.For, Since: pod.Since.UTC()}}
@@ -81,6 +81,8 @@ func (j Judge) bootTest(c *facts.NodeClass) bootTest {
 		return j.untilRetry(pod.Since, j.failedTest(pod, last, describeEnd(pod, c.Handler)))
 	case facts.Rejected:
 		return j.untilRetry(pod.Since, j.withoutResult(last, untried(bootTestBlocked{j, pod.Detail})))
+	case facts.Terminating:
+		return j.behindLastPod(last)
 	case facts.OnItsWay:
 		return j.withoutResult(last, untried(bootTestRunning{j, &facts.BootTest{}}))
 	case facts.Blocked:
@@ -126,6 +128,15 @@ func (j Judge) withoutResult(last memory.BootTest, test bootTest) bootTest {
 	return test
 }
 
+// behindLastPod starts no pod beside one that does not terminate. Each might leave a hung virtual machine on the node.
+func (j Judge) behindLastPod(last memory.BootTest) bootTest {
+	test := j.withoutResult(last, untried(bootTestAwaitsLastPod{j}))
+	if last.Failure != "" {
+		test.missing = bootTestFailed{j, last.Failure + " " + awaitsLastPod}
+	}
+	return test
+}
+
 func (j Judge) failedTest(pod *facts.BootTest, last memory.BootTest, failure string) bootTest {
 	result := memory.BootTest{For: pod.For, Since: pod.Since.UTC(), Failure: failure, Failures: last.Failures}
 	if !last.Since.Equal(pod.Since) || last.Failure == "" {
@@ -145,7 +156,7 @@ func (j Judge) untilRetry(since time.Time, test bootTest) bootTest {
 // overdue is the cause once the node's verifyTimeout has passed.
 func (t bootTest) overdue(j Judge, c *facts.NodeClass) cause.Cause {
 	pod := c.BootTest()
-	if t.untried || (pod != nil && pod.Result == facts.Running) {
+	if t.untried || (pod != nil && (pod.Result == facts.Running || pod.Result == facts.Terminating)) {
 		return t.missing
 	}
 	return bootTestFailed{j, cmp.Or(t.result.Failure, describeNoStart(pod))}

@@ -214,6 +214,14 @@ func (c bootTestBlocked) Words() cause.Words {
 	return c.seeBootTests(katav1.ReasonBootTestBlocked, "The test pod cannot run, which says nothing about Kata: "+cause.Foreign(c.detail)+".")
 }
 
+const awaitsLastPod = "The next test waits until the last test pod has terminated."
+
+type bootTestAwaitsLastPod struct{ Judge }
+
+func (c bootTestAwaitsLastPod) Words() cause.Words {
+	return c.seeBootTests(katav1.ReasonBootTestBlocked, awaitsLastPod)
+}
+
 type bootTestFailed struct {
 	Judge
 	failure string
@@ -225,7 +233,7 @@ func (c bootTestFailed) Words() cause.Words {
 
 func describeEnd(pod *facts.BootTest, handler string) string {
 	if pod.Result == facts.Crashed {
-		return "The test pod failed: " + cause.Foreign(pod.Detail) + "."
+		return "The test pod failed: " + cause.Foreign(pod.Detail) + "." + describeLimit(pod)
 	}
 	return "The test pod ran on the host's own kernel: the handler " + handler +
 		" starts no virtual machine. Check the container runtime's configuration."
@@ -235,5 +243,13 @@ func describeNoStart(pod *facts.BootTest) string {
 	if pod == nil || pod.Detail == "" {
 		return "The test pod has not started."
 	}
-	return "The test pod has not started: " + cause.Foreign(pod.Detail) + "."
+	return "The test pod has not started: " + cause.Foreign(pod.Detail) + "." + describeLimit(pod)
+}
+
+// describeLimit matters because the test pod has no overhead, so the hypervisor itself must fit into the limit.
+func describeLimit(pod *facts.BootTest) string {
+	if pod.MemoryLimit == "" {
+		return ""
+	}
+	return " A LimitRange or a webhook has limited its memory to " + pod.MemoryLimit + ", which may be too little for a virtual machine."
 }
