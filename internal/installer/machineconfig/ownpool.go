@@ -51,13 +51,12 @@ func (f fleet) remembersAnUpdate() bool {
 	return stored.Update.Own || stored.Update.Target != "" || !stored.PausedSince.IsZero()
 }
 
-// leftBehind is the pool after a deletion with deletionPolicy: Keep. A successor
-// takes an unfinished update over as it stands, pause and all.
+// leftBehind is the pool after a deletion with deletionPolicy: Keep. An unfinished update
+// is paused. A successor takes it over as it stands; without one, the deletion goes back to the gate.
 func (f fleet) leftBehind() memory.Pool {
-	// After the loss of the CRD, the successor is the KataConfig of the next install.
-	awaitsSuccessor := f.HasSuccessor || f.Intent.Memory.DeletedBy == memory.ByCRD
-	isUnfinished := awaitsSuccessor && len(f.gate.left) > 0
-	if !isUnfinished && (!f.HasSuccessor || !f.remembersAnUpdate()) {
+	isUnfinished := len(f.gate.left) > 0
+	isHandedOver := isUnfinished || (f.HasSuccessor && f.remembersAnUpdate())
+	if !isHandedOver {
 		return memory.Pool{Pace: f.notePace(f.idlePace())}
 	}
 	handedOver := f.OwnPool.Memory
