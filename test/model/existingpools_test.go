@@ -321,3 +321,21 @@ func TestAPoolDoesNotLoseKataOutsideAWindowOnAStaleCache(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []int{1}, w.Reboots())
 }
+
+func TestAnOlderCacheDoesNotEndTheRemovalFromAPool(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	first := w.Join("i0", "worker", "infra", "kata=true")
+	w.Join("i1", "worker", "infra", "kata=true")
+	restart := model.RestartWithPresent[*mcfgv1.MachineConfig](w)
+	w.Apply(onlyKata + ", existingPools: [infra]")
+	w.Run(aWhile)
+	first.DrainHangs = true
+	w.DeleteConfig()
+	w.Run(10 * time.Minute)
+
+	restart()
+	w.Pass(controllers.FreshPass)
+	w.Run(10 * time.Minute)
+	assert.NotNil(t, w.Config(), "both nodes still run Kata")
+}

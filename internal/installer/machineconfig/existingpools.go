@@ -96,10 +96,15 @@ func (c cluster) stillHasExtension(want *intent.Intent, n *facts.Node, pool, pro
 	home := c.Pools.Get(pool)
 	targetHasOurs := renderedExtensionConfig(home, provider) != ""
 	finished := n.Machine.Done() && n.Machine.Current == home.Target && !targetHasOurs
+	// The cache may lack a rendered config. Letting the node go is final, so assume
+	// the extension in a pool that has our config, or is in the middle of losing it.
+	assumesExtension := targetHasOurs || c.isLeaving(want, provider)
 	mayHaveIt := func(config string) bool {
 		_, isKnown := c.Rendered[config]
-		cacheLags := !isKnown && mco.IsRenderedFor(config, pool)
-		return c.hasExtension(config) || (cacheLags && targetHasOurs)
+		if !isKnown {
+			return assumesExtension && mco.IsRenderedFor(config, pool)
+		}
+		return c.hasExtension(config)
 	}
 	return !finished && (mayHaveIt(n.Machine.Current) || mayHaveIt(n.Machine.Desired))
 }
