@@ -1,23 +1,16 @@
 package controllers
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/katagate/katagate/internal/observe"
 )
 
-var (
-	errNoKataNodeCRD = errors.New("the CustomResourceDefinition of KataNodes is missing")
-	// errPodsTimeOut tends to last, as it comes of the cluster's size.
-	errPodsTimeOut = errors.New("listing the cluster's pods timed out")
-)
-
-func isTimeout(err error) bool {
-	return errors.Is(err, context.DeadlineExceeded) || apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err)
-}
+var errNoKataNodeCRD = errors.New("the CustomResourceDefinition of KataNodes is missing")
 
 // isRace reports whether all that went wrong is that something changed since it
 // was read.
@@ -31,7 +24,7 @@ func refusal(err error) string {
 	for _, err := range causes(err) {
 		brokenWebhook := apierrors.IsInternalError(err) && strings.Contains(err.Error(), "webhook")
 		isDenied := apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
-		if isDenied || brokenWebhook || errors.Is(err, errNoKataNodeCRD) || errors.Is(err, errPodsTimeOut) {
+		if isDenied || brokenWebhook || errors.Is(err, errNoKataNodeCRD) || errors.Is(err, observe.ErrPodsTimeOut) {
 			return err.Error()
 		}
 	}

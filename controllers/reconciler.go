@@ -134,9 +134,6 @@ func (r *Reconciler) run(ctx context.Context, writer string, pass func(context.C
 // ask has the API server say which Kata pods there are, and returns when to ask again.
 func (r *Reconciler) ask(ctx context.Context, objects *observe.Objects, query facts.PodQuery) (again time.Time, err error) {
 	err = r.Cluster.Ask(ctx, objects, query)
-	if isTimeout(err) && observe.ListsAllPods(query) {
-		return again, errors.Join(errPodsTimeOut, err)
-	}
 	if err != nil {
 		return again, err
 	}

@@ -59,7 +59,7 @@ func (c Cluster) askNewNodes(ctx context.Context, objects *Objects, nodes sets.S
 func (c Cluster) readDrained(ctx context.Context, query facts.PodQuery) (map[string][]corev1.Pod, error) {
 	onNode := map[string][]corev1.Pod{}
 	allPods := Source{List: &corev1.PodList{}, Fields: unfinished(), Untrimmed: true}
-	err := c.readAll(ctx, narrowed(allPods, query), func(object runtime.Object) {
+	err := c.readPods(ctx, allPods, query, func(object runtime.Object) {
 		pod := object.(*corev1.Pod)
 		if query.Nodes.Has(pod.Spec.NodeName) && isDrained(pod) {
 			onNode[pod.Spec.NodeName] = append(onNode[pod.Spec.NodeName], asEvicted(pod))

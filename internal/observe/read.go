@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -150,7 +152,7 @@ func (c Cluster) Ask(ctx context.Context, objects *Objects, query facts.PodQuery
 	}
 	query.Everywhere = ListsAllPods(query)
 	objects.ClassedPods = slices.DeleteFunc(objects.ClassedPods, func(pod *corev1.Pod) bool { return query.Covers(pod.Spec.NodeName) })
-	if err := c.readAll(ctx, narrowed(classedPods(metav1.NamespaceAll), query), objects.Add); err != nil {
+	if err := c.readPods(ctx, classedPods(metav1.NamespaceAll), query, objects.Add); err != nil {
 		return err
 	}
 	objects.Asked = objects.Asked.And(query)
@@ -162,16 +164,28 @@ func ListsAllPods(query facts.PodQuery) bool {
 	return query.Everywhere || (!query.MayLag && len(query.Nodes) > maxNodeLists)
 }
 
-// narrowed gives the lists of pods that a query needs.
-func narrowed(source Source, query facts.PodQuery) (sources []Source) {
+// ErrPodsTimeOut tends to last, as it comes of the cluster's size.
+var ErrPodsTimeOut = errors.New("listing the cluster's pods timed out")
+
+// readPods makes the lists of pods that a query needs.
+func (c Cluster) readPods(ctx context.Context, source Source, query facts.PodQuery, add func(runtime.Object)) error {
 	if ListsAllPods(query) {
-		return []Source{source}
+		err := c.read(ctx, source, add)
+		if isTimeout(err) {
+			return errors.Join(ErrPodsTimeOut, err)
+		}
+		return err
 	}
+	var sources []Source
 	for node := range query.Nodes {
 		source.Fields, source.MayLag = unfinishedOn(node), query.MayLag
 		sources = append(sources, source)
 	}
-	return sources
+	return c.readAll(ctx, sources, add)
+}
+
+func isTimeout(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err)
 }
 
 // readAll reads sources side by side, so that the first is still fresh at the end.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
@@ -84,4 +85,27 @@ func TestAFreshReadIsWholeAndSeesAPauseMadeDuringIt(t *testing.T) {
 
 	_, err = readWith(func() error { return assert.AnError })
 	assert.ErrorIs(t, err, assert.AnError)
+}
+
+func TestOnlyAListOfAllPodsTimesOutForGood(t *testing.T) {
+	live := interceptor.NewClient(apiserver.Start(t), interceptor.Funcs{
+		List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+			if asked := (&client.ListOptions{}).ApplyOptions(options); asked.Raw == nil { // the server's cache is quick
+				return context.DeadlineExceeded
+			}
+			return c.List(ctx, list, options...)
+		},
+	})
+	ask := func(query facts.PodQuery) error {
+		cluster := observe.Cluster{Live: live, Cache: observe.NewCache(live, nil, nil)}
+		return cluster.Ask(t.Context(), &observe.Objects{}, query)
+	}
+	many := sets.New("a", "b", "c", "d")
+	assert.ErrorIs(t, ask(facts.PodQuery{Everywhere: true}), observe.ErrPodsTimeOut)
+	assert.ErrorIs(t, ask(facts.PodQuery{Nodes: many}), observe.ErrPodsTimeOut)
+	assert.ErrorIs(t, ask(facts.PodQuery{NewNodes: many}), observe.ErrPodsTimeOut)
+
+	err := ask(facts.PodQuery{Nodes: sets.New("a")})
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	assert.NotErrorIs(t, err, observe.ErrPodsTimeOut)
 }

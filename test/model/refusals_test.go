@@ -61,7 +61,7 @@ type podsTimeOut struct{ controllers.Observer }
 
 func (o podsTimeOut) Ask(ctx context.Context, objects *observe.Objects, query facts.PodQuery) error {
 	if observe.ListsAllPods(query) {
-		return context.DeadlineExceeded
+		return observe.ErrPodsTimeOut
 	}
 	return o.Observer.Ask(ctx, objects, query)
 }
@@ -72,6 +72,10 @@ func TestADeletionThatCannotGoOnDoesNotOpenTheGate(t *testing.T) {
 			w.Apply(keep)
 			w.RefuseWrites("KataConfig")
 			w.Put(&katav1.KataConfig{ObjectMeta: metav1.ObjectMeta{Name: "successor"}})
+		},
+		"it keeps Kata, and cannot end": func(w *model.World) {
+			w.Apply(keep)
+			w.RefuseWrites("KataNode")
 		},
 		"the pods cannot be listed": func(w *model.World) {
 			w.Watched = "elsewhere"
