@@ -63,9 +63,10 @@ func (o *Objects) RememberedVersions() map[string]string {
 	if pool == nil {
 		return nil
 	}
+	remembered, _ := memory.ReadPool(pool, &katav1.KataConfig{}) // no earlier format has versions
 	versions := o.versionsIn(pool.Spec.Configuration)
-	maps.DeleteFunc(versions, func(_, version string) bool {
-		return !strings.Contains(pool.Annotations[katav1.MemoryAnnotation], version)
+	maps.DeleteFunc(versions, func(name, version string) bool {
+		return version != remembered.Baseline.Versions[name] && version != remembered.Update.Changed[name]
 	})
 	return versions
 }
