@@ -118,8 +118,8 @@ spec:
         max by (namespace, reason) (
           katagate_condition{condition="Degraded", reason!~"ClassFailed|NodesFailed|ProbeUnavailable|RoleContested|Stalled"}
           or (last_over_time(katagate_condition{condition="Degraded", reason!~"ClassFailed|NodesFailed|ProbeUnavailable|RoleContested|Stalled"}[5m]) unless on (namespace) katagate_leader == 1)
-          or katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty|Unsupported|WriteRefused"}
-          or (last_over_time(katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty|Unsupported|WriteRefused"}[5m]) unless on (namespace) katagate_leader == 1)
+          or katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolRefused|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty|Unsupported|WriteRefused"}
+          or (last_over_time(katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolRefused|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty|Unsupported|WriteRefused"}[5m]) unless on (namespace) katagate_leader == 1)
         ) > 0
       for: 30m
       labels:

@@ -119,13 +119,14 @@ spec:
         runbook_url: https://github.com/katagate/katagate/blob/main/docs/runbooks.md#katagatepoolheld
     # The reasons left out have alerts of their own. The condition has only the first
     # fault's reason, so the faults that come after those of nodes are taken from attention.
+    # PoolDegraded is not, as it would repeat the alert of the failed node that causes it.
     - alert: KatagateDegraded
       expr: |
         max by (namespace, reason) (
           katagate_condition{condition="Degraded", reason!~"ClassFailed|NodesFailed|ProbeUnavailable|RoleContested|Stalled"}
           or (last_over_time(katagate_condition{condition="Degraded", reason!~"ClassFailed|NodesFailed|ProbeUnavailable|RoleContested|Stalled"}[5m]) unless on (namespace) katagate_leader == 1)
-          or katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty|Unsupported|WriteRefused"}
-          or (last_over_time(katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty|Unsupported|WriteRefused"}[5m]) unless on (namespace) katagate_leader == 1)
+          or katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolRefused|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty|Unsupported|WriteRefused"}
+          or (last_over_time(katagate_attention{reason=~"ClassGone|ConfigOverridden|PoolRefused|PoolStalled|RenderFailed|RuntimeClassConflict|StageEmpty|Unsupported|WriteRefused"}[5m]) unless on (namespace) katagate_leader == 1)
         ) > 0
       for: 30m
       labels:

@@ -146,6 +146,16 @@ var stories = map[string]story{
 		hosts[1].NoInitrd = true
 		w.Apply("additionalClasses: [{name: kata-tdx, nodeSelector: {matchLabels: {rakc: a}}}]")
 	}, "KatagateDegraded reason=ClassGone", "KatagateNodeBroken node=w1 reason=CheckFailed"),
+	"pool-is-refused-while-a-node-is-broken": after(time.Minute, func(w *model.World, hosts []*model.Host) {
+		install(w)
+		hosts[1].NoInitrd = true
+		w.Run(aWhile)
+		w.AddPool("infra")
+		w.Join("i0", "worker", "infra")
+		w.Join("i1", "worker", "infra")
+		model.Edit(w, "i1", func(n *corev1.Node) { n.Status.NodeInfo.Architecture = "arm64" })
+		w.Apply("existingPools: [infra]")
+	}, "KatagateDegraded reason=PoolRefused", "KatagateNodeBroken node=w1 reason=CheckFailed"),
 	"update-stalls-while-a-node-is-broken": after(2*time.Hour, func(w *model.World, hosts []*model.Host) {
 		install(w)
 		hosts[1].NoInitrd = true
