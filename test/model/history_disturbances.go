@@ -116,9 +116,10 @@ func (h *history) restoreBackup() {
 
 // loseAtRest stops the clock, so that whatever changes is the loss's doing.
 func (h *history) loseAtRest(lose func()) {
-	// A deletion asks after unwatched pods on a timer. Any pass brings that forward, so it is no doing of the loss.
-	if config := h.Config(); h.Watched != "" && config != nil && isDeleted(config) {
+	// The operator asks after unwatched pods on a timer. Any pass brings that forward, so it is no doing of the loss.
+	if h.Watched != "" {
 		h.wake(controllers.FreshPass, 0)
+		h.reconcileNodes()
 	}
 	if !h.isUndisturbed() || !h.settleNow() || cacheLags.allows(h.Config() == nil) {
 		lose()
