@@ -37,9 +37,14 @@ type clusterCase struct {
 	Config *katav1.KataConfig `json:"config"`
 	// Effects has those of each control that would change something, by its label.
 	Effects map[string][]string `json:"effects"`
-	// Approvals has the patch for each name that can be approved.
-	Approvals map[string]verb.Patch `json:"approvals"`
-	Nodes     []nodeCase            `json:"nodes"`
+	// Approvals has each name that can be approved.
+	Approvals map[string]approvalCase `json:"approvals"`
+	Nodes     []nodeCase              `json:"nodes"`
+}
+
+type approvalCase struct {
+	Patch   verb.Patch `json:"patch"`
+	Effects []string   `json:"effects"`
 }
 
 type nodeCase struct {
@@ -67,14 +72,14 @@ func TestCasesForTheConsole(t *testing.T) {
 func caseOf(t *testing.T, name string) clusterCase {
 	w := clusters[name](t)
 	c := clusterCase{
-		Name: name, Config: w.Config(), Approvals: map[string]verb.Patch{},
+		Name: name, Config: w.Config(), Approvals: map[string]approvalCase{},
 		Effects: effectsOfEach(t, w, map[string]verb.Verb{"Pause rollout": verb.Pause(), "Resume rollout": verb.Resume()}),
 	}
 	require.Len(t, c.Effects, 1, "either pause or resume applies")
 	for _, approval := range verb.Unapproved(w.Config()) {
 		outcome, err := outcomeOf(t, w, verb.Approve(approval))
 		require.NoError(t, err)
-		c.Approvals[approval] = outcome.Patch
+		c.Approvals[approval] = approvalCase{Patch: outcome.Patch, Effects: outcome.Effects}
 	}
 
 	objects, err := w.Operator.Cluster.ReadFresh(t.Context())

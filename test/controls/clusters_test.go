@@ -130,8 +130,16 @@ var clusters = map[string]cluster{
 		const approved = "rollout: {stages: [{name: all, approval: Manual}], approvedStages: [all]}"
 		return workers(func(h *model.Host) { h.Label("kata=-") }, onlyKata+", "+approved, approved)(t)
 	},
-	"frozen":                       workers(healthy, `rollout: {freezes: [{start: "2020-01-01T00:00:00Z", end: "2040-01-01T00:00:00Z", reason: Audit}]}`),
-	"a slip in the selector":       workers(healthy, "", slip),
+	"frozen":                   workers(healthy, `rollout: {freezes: [{start: "2020-01-01T00:00:00Z", end: "2040-01-01T00:00:00Z", reason: Audit}]}`),
+	"a slip in the selector":   workers(healthy, "", slip),
+	"a slip with new settings": workers(healthy, "", slip+", "+newSettings),
+	"a slip holds an update":   workers(healthy, "", slip).then(func(w *model.World, _ *model.Host) { w.AddConfig("worker") }),
+	"a halt holds a change": func(t *testing.T) *model.World {
+		w := installed(t)
+		w.Join("x0", "worker").NoInitrd = true
+		return applied(w, []string{"", "logLevel: debug"})
+	},
+	"a rollback halts installs":    workers(func(h *model.Host) { h.NoInitrd = true }, "rollout: {onFailure: RollBack}"),
 	"deselected":                   workers(healthy, onlyKata).then(func(_ *model.World, h *model.Host) { h.Label("kata=-") }),
 	"in removalDelay":              workers(healthy, onlyKata+", rollout: {removalDelay: 1h}").then(func(_ *model.World, h *model.Host) { h.Label("kata=-") }),
 	"a Kata pod holds a removal":   installed.then(func(w *model.World, h *model.Host) { w.StartPod("job", "kata", h) }).excluded(),

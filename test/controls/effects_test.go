@@ -108,27 +108,56 @@ func TestExcludeAndIncludeSayWhatFollows(t *testing.T) {
 	}
 }
 
+const haltMayEnd = "Installs and changes that its failure has halted may now go on, and reboot other nodes."
+
 func TestExcludingAFailedNodeSaysThatTheHaltMayEnd(t *testing.T) {
 	w := clusters["no initrd"](t)
 	require.Equal(t, katav1.ReasonHalted, w.Config().Status.Condition(katav1.ConditionInProgress).Reason)
 	failed, other := w.Hosts()[0], w.Hosts()[1]
 
 	said := strings.Join(effectsOf(t, w, verb.Exclude(failed.Name, "")), " ")
-	assert.Contains(t, said, "It no longer counts towards spec.rollout.maxFailures, so the halted installs may go on and reboot other nodes.")
+	assert.Contains(t, said, haltMayEnd)
 	assert.NotContains(t, said, "Installs are halted")
-	assert.NotContains(t, strings.Join(effectsOf(t, w, verb.Exclude(other.Name, "")), " "), "maxFailures, so")
+	assert.NotContains(t, strings.Join(effectsOf(t, w, verb.Exclude(other.Name, "")), " "), haltMayEnd)
 	assert.Equal(t, 3, rebootsAfter(w, func() { failed.Exclude(true) }), "its own removal, and two installs")
 }
 
+func TestExcludingAFailedNodeSaysThatAHeldChangeMayGoOn(t *testing.T) {
+	w := clusters["a halt holds a change"](t)
+	failed := w.Hosts()[3]
+	assert.Contains(t, effectsOf(t, w, verb.Exclude(failed.Name, "")), haltMayEnd)
+	assert.Greater(t, rebootsAfter(w, func() { failed.Exclude(true) }), 3)
+}
+
+func TestARetrySaysThatTheHaltMayEnd(t *testing.T) {
+	w := clusters["a rollback halts installs"](t)
+	failed := w.Hosts()[0]
+	said := strings.Join(effectsOf(t, w, verb.Retry(failed.Name, w.Clock.Now())), " ")
+	assert.Contains(t, said, haltMayEnd)
+	assert.NotContains(t, said, "Installs are halted")
+	failed.NoInitrd = false
+	assert.Equal(t, 3, rebootsAfter(w, failed.Retry))
+}
+
+func TestApprovingAStageSaysThatAWholePoolReboots(t *testing.T) {
+	w := compact(onlyKata + ", rollout: {stages: [{name: all, approval: Manual}]}")(t)
+	assert.Contains(t, effectsOf(t, w, verb.Approve("all")),
+		"If this starts the install in the pool master, all nodes there reboot, selected or not, at the pool's own pace.")
+	assert.Equal(t, 3, rebootsAfter(w, func() { w.ApproveAll() }))
+}
+
 func TestApprovingARemovalSaysWhatReboots(t *testing.T) {
+	const releasesUpdate = " A change to the pool kata-oc also waits for this approval, and may then reboot each node of that pool once more."
 	for name, want := range map[string]struct {
 		words   string
 		reboots int
 	}{
-		"a slip in the selector": {"Kata is removed from w0, w1 and w2. This drains and reboots 3 nodes.", 3},
-		"compact with a slip":    {"Kata is removed from m0, m1 and m2. This costs no reboot.", 0},
+		"a slip in the selector":   {"Kata is removed from w0, w1 and w2. The removal drains and reboots 3 nodes.", 3},
+		"a slip with new settings": {"Kata is removed from w0, w1 and w2. The removal drains and reboots 3 nodes." + releasesUpdate, 6},
+		"a slip holds an update":   {"Kata is removed from w0, w1 and w2. The removal drains and reboots 3 nodes." + releasesUpdate, 5},
+		"compact with a slip":      {"Kata is removed from m0, m1 and m2. The removal costs no reboot.", 0},
 		"a pool is dropped": {
-			"Kata is removed from i0. This drains and reboots 1 node. In the pool infra, all nodes reboot, selected or not, at the pool's own pace.", 1,
+			"Kata is removed from i0. The removal drains and reboots 1 node. In the pool infra, all nodes reboot, selected or not, at the pool's own pace.", 1,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

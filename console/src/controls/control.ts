@@ -28,21 +28,21 @@ export function expect({ metadata }: Control['target'], path: string, value: unk
   return { op: 'test', path, value: value ?? null };
 }
 
-export const INSTALLS_ARE_HALTED = 'Installs are halted for as long as more nodes have failed than spec.rollout.maxFailures allows.';
+/** It also looks in attention, as InProgress does not tell of a halt that holds only a change. */
+export const isHalted = (config: KataConfig) =>
+  condition(config, 'InProgress')?.reason === 'Halted' || !!config.status?.attention?.some(({ reason }) => reason === 'Halted');
 
-export const isHalted = (config: KataConfig) => condition(config, 'InProgress')?.reason === 'Halted';
-
-export const degradedBy = (reason: string) => `The KataConfig is degraded (${reason}), which may hold the rollout.`;
-
-/** What keeps a reboot from starting at once. */
-export function holds(config: KataConfig, { paused } = rolloutOf(config)): string[] {
+/** What keeps a reboot from starting at once, apart from the reason that the control itself lifts. */
+export function holds(config: KataConfig, lifted?: string): string[] {
+  const { paused, windows, freezes } = rolloutOf(config);
   const degraded = condition(config, 'Degraded');
+  const fault = isTrue(degraded) ? degraded?.reason : undefined;
   return [
-    paused && 'The rollout is paused. No reboot starts until you resume it.',
-    !!rolloutOf(config).windows?.length && 'Reboots start only inside spec.rollout.windows.',
-    !!rolloutOf(config).freezes?.length && 'No reboot starts during one of spec.rollout.freezes.',
+    paused && lifted !== 'Paused' && 'The rollout is paused. No reboot starts until you resume it.',
+    !!windows?.length && 'Reboots start only inside spec.rollout.windows.',
+    !!freezes?.length && 'No reboot starts during one of spec.rollout.freezes.',
     !!config.metadata.deletionTimestamp && 'The KataConfig is being deleted, so no install starts.',
-    isHalted(config) && INSTALLS_ARE_HALTED,
-    isTrue(degraded) && degraded?.reason !== 'NodesFailed' && degradedBy(degraded?.reason ?? ''),
+    isHalted(config) && lifted !== 'Halted' && 'Installs are halted for as long as more nodes have failed than spec.rollout.maxFailures allows.',
+    !!fault && fault !== 'NodesFailed' && fault !== lifted && `The KataConfig is degraded (${fault}), which may hold the rollout.`,
   ].filter((hold) => typeof hold === 'string');
 }

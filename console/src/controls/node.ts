@@ -5,7 +5,7 @@ import { isExternal, rolloutOf } from '../model/config';
 import { inPlacePoolOf, machineOf, poolOf } from '../model/machine';
 import { isLeaving } from '../model/phases';
 import type { Row } from '../model/rows';
-import { type Control, INSTALLS_ARE_HALTED, expect, holds, isHalted } from './control';
+import { type Control, expect, holds, isHalted } from './control';
 
 const pathOf = (map: 'labels' | 'annotations', key: string) => `/metadata/${map}/${key.replace('/', '~1')}`;
 
@@ -65,32 +65,30 @@ function lossOfRole(config: KataConfig, row: Row, node: Node): string[] {
   return [...effects, 'But it keeps the role for as long as a pause, a window or a freeze holds its removal. To keep new pods off it, cordon it.'];
 }
 
-function removal(config: KataConfig, node: Node): string[] {
+const haltsInstalls = (config: KataConfig, row: Row) => row.phase === 'FailedToInstall' && isHalted(config);
+
+/** These two are for a control after which the node does not count as failed. */
+const holdsWithoutNode = (config: KataConfig, row: Row) => holds(config, haltsInstalls(config, row) ? 'Halted' : undefined);
+const endOfHalt = (config: KataConfig, row: Row) =>
+  haltsInstalls(config, row) ? ['Installs and changes that its failure has halted may now go on, and reboot other nodes.'] : [];
+
+function removal(config: KataConfig, row: Row, node: Node): string[] {
   if (machineOf(node).degraded) {
     return ['The Machine Config Operator has degraded the node, so its removal waits until a person fixes that. Its status then gives the command. The removal may cost a reboot.'];
   }
   const pods = rolloutOf(config).kataPods === 'Drain' ? 'The drain evicts its Kata pods too.' : 'katagate waits for its Kata pods to end.';
-  return [`This costs a reboot: the node is drained, and Kata is removed from it. ${pods}`, ...holds(config)];
+  return [`This costs a reboot: the node is drained, and Kata is removed from it. ${pods}`, ...holdsWithoutNode(config, row)];
 }
 
 function effectsOnExcludedNode(config: KataConfig, row: Row, node: Node): string[] {
   const loses = lossOfRole(config, row, node);
   const pool = inPlacePoolOf(config, node);
   if (isOnItsWayOut(row)) return ['Kata is already removed from it, or about to be, so this costs no further reboot.'];
-  if (usesOurPool(node)) return [...loses, ...removal(config, node)];
+  if (usesOurPool(node)) return [...loses, ...removal(config, row, node)];
   if (pool) return [...loses, `This costs no reboot. Kata’s files come and go with the whole pool ${pool.name}, and the node still reboots with it.`];
   if (has(node, POOL_LABEL)) return ['Its install is cancelled. If the Machine Config Operator has begun it by now, this costs a reboot to remove Kata again.'];
   if (has(node, ROLE_LABEL)) return [...loses, 'This costs no reboot, and Kata’s files stay on the node.'];
   return ['katagate will not install Kata on it, or give it the role kata-oc. This costs no reboot.'];
-}
-
-function effectsOfExclusion(config: KataConfig, row: Row, node: Node): string[] {
-  const effects = effectsOnExcludedNode(config, row, node);
-  if (row.phase !== 'FailedToInstall' || !isHalted(config)) return effects;
-  return [
-    ...effects.filter((effect) => effect !== INSTALLS_ARE_HALTED),
-    'It no longer counts towards spec.rollout.maxFailures, so the halted installs may go on and reboot other nodes.',
-  ];
 }
 
 function effectsOfInclusion(config: KataConfig, node: Node): string[] {
@@ -110,19 +108,21 @@ function effectsOfInclusion(config: KataConfig, node: Node): string[] {
   return [`${ifSelected} it is drained and reboots once in its turn, to install Kata.`, ...holds(config)];
 }
 
-const retry = (config: KataConfig, node: Node): Control => ({
+const retry = (config: KataConfig, row: Row, node: Node): Control => ({
   label: 'Retry', question: `Try ${node.metadata.name} again?`, done: `The node ${node.metadata.name} will be tried again.`, model: NODE, target: node,
   effects: [
     'It no longer counts towards spec.rollout.maxFailures. In its turn it is drained and reboots once, to install Kata.',
     ...(usesOurPool(node) ? ['Its rollback has not finished, and may cost a reboot first.'] : []),
-    ...holds(config),
+    ...holdsWithoutNode(config, row),
+    ...endOfHalt(config, row),
   ],
   patch: () => annotate(node, RETRY_ANNOTATION, new Date().toISOString()),
 });
 
 const exclude = (config: KataConfig, row: Row, node: Node): Control => ({
   label: 'Exclude', question: `Exclude ${row.name}?`, done: `The node ${row.name} is excluded.`, model: NODE, target: node,
-  effects: effectsOfExclusion(config, row, node), asksForReason: true, isDanger: usesOurPool(node) || has(node, ROLE_LABEL),
+  effects: [...effectsOnExcludedNode(config, row, node), ...endOfHalt(config, row)],
+  asksForReason: true, isDanger: usesOurPool(node) || has(node, ROLE_LABEL),
   patch: (reason) => [...samePool(node), ...annotate(node, EXCLUDE_ANNOTATION, reason)],
 });
 
@@ -137,5 +137,5 @@ export function nodeControls(config: KataConfig, row: Row): Control[] {
   const { node } = row;
   if (!node) return [];
   if (row.excludedFor !== undefined) return [include(config, node)];
-  return [...(row.status.reason === 'RolledBack' ? [retry(config, node)] : []), exclude(config, row, node)];
+  return [...(row.status.reason === 'RolledBack' ? [retry(config, row, node)] : []), exclude(config, row, node)];
 }

@@ -3,7 +3,7 @@ import { KATA_CONFIG } from '../api/names';
 import type { KataConfig, PendingWork, Rollout } from '../api/types';
 import { hasSeenSpec, isExternal, isStage, rolloutOf, unapproved } from '../model/config';
 import { count, list } from '../model/text';
-import { type Control, degradedBy, expect, holds } from './control';
+import { type Control, expect, holds } from './control';
 
 /** JSON Patch adds no parent, and an "add" of one that came meanwhile would replace it. */
 function setRollout<Key extends keyof Rollout>(config: KataConfig, key: Key, value: Rollout[Key]): Patch[] {
@@ -56,7 +56,7 @@ export const describeWork = ({ reboots, removals, installs, updates }: PendingWo
 
 function effectsOfResume(config: KataConfig): string[] {
   const work = config.status?.onResume;
-  const stillHeld = holds(config, { paused: false });
+  const stillHeld = holds(config, 'Paused');
   if (!work || !hasSeenSpec(config)) {
     return ['The operator has not counted the work that waits. Each node that waits for an install, a removal or an update may be drained and rebooted.', ...stillHeld];
   }
@@ -94,15 +94,15 @@ function reachOfStage({ status }: KataConfig): string[] {
 }
 
 /** The hold that each kind of approval ends. A change's name begins with its kind. */
-const LIFTED_BY = { 'removal-': 'MassRemoval', 'update-': 'UpdateHalted' };
+const LIFTED_BY = new Map([['removal', 'MassRemoval'], ['update', 'UpdateHalted']]);
 
 /** An update reaches only kata-oc, and the message of a removal names the pools that reboot for it. */
 function effectsOfApproval(config: KataConfig, name: string): string[] {
   const effect = effectOfApproval(config, name);
   const runsAgain = config.status?.approvals?.some((approval) => approval.name === name && approval.stage);
   if (isStage(config, name) || runsAgain) return [effect, ...reachOfStage(config), ...holds(config)];
-  const lifted = Object.entries(LIFTED_BY).filter(([kind]) => name.startsWith(kind)).map(([, reason]) => degradedBy(reason));
-  return [effect, ...holds(config).filter((hold) => !lifted.includes(hold))];
+  const [kind = ''] = name.split('-');
+  return [effect, ...holds(config, LIFTED_BY.get(kind))];
 }
 
 function addApproval(config: KataConfig, name: string): Patch[] {

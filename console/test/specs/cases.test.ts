@@ -19,7 +19,7 @@ interface Cases {
     name: string;
     config: KataConfig;
     effects: Effects;
-    approvals: Record<string, { spec: { rollout: object } }>;
+    approvals: Record<string, { patch: { spec: { rollout: object } }; effects: string[] }>;
     nodes: { node: Node; record?: KataNode; steps: { name: string; result: string }[]; next?: string; effects: Effects }[];
   }[];
   selectors: Record<string, boolean>;
@@ -53,7 +53,15 @@ test('the same names can be approved, and each goes into the same list', () => {
       const { path, value } = approve(config, approval).patch('').at(-1);
       return [approval, path.split('/').slice(1).reduceRight((inner, key) => ({ [key]: inner }), value)];
     });
-    expect.soft(Object.fromEntries(written), name).toEqual(approvals);
+    expect.soft(Object.fromEntries(written), name).toEqual(Object.fromEntries(Object.entries(approvals).map(([approval, { patch }]) => [approval, patch])));
+  }
+});
+
+test('after its first sentence, an approval says what "oc kata" says', () => {
+  for (const { name, config, approvals } of clusters) {
+    for (const [approval, { effects }] of Object.entries(approvals)) {
+      expect.soft({ rest: approve(config, approval).effects.slice(1) }, `${name}: ${approval}`).toEqual(asOnAPage({ rest: effects.slice(1) }));
+    }
   }
 });
 

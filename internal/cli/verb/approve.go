@@ -76,8 +76,8 @@ func approvalFor(name string, waiting []katav1.PendingApproval) string {
 }
 
 // approved locks: a merge patch replaces a whole list, and so would drop an approval that came meanwhile.
-func approved(config *katav1.KataConfig, what, effect string) Outcome {
-	return Outcome{Changed: true, locks: true, Message: what + " is approved.", Next: watchStatus, Effects: append([]string{effect}, holds(config)...)}
+func approved(what string, effects []string) Outcome {
+	return Outcome{Changed: true, locks: true, Message: what + " is approved.", Next: watchStatus, Effects: effects}
 }
 
 func approveStage(config *katav1.KataConfig, stage katav1.Stage) (Outcome, error) {
@@ -88,7 +88,7 @@ func approveStage(config *katav1.KataConfig, stage katav1.Stage) (Outcome, error
 	case slices.Contains(before, stage.Name):
 		return Outcome{Message: "The stage " + stage.Name + " is already approved."}, nil
 	}
-	o := approved(config, "The stage "+stage.Name, effectOfApproval(config.Status, stage.Name))
+	o := approved("The stage "+stage.Name, effectsOfStage(config, effectOfApproval(config.Status, stage.Name)))
 	o.Patch.Spec.Rollout.ApprovedStages = append(slices.Clone(before), stage.Name)
 	return o, nil
 }
@@ -98,14 +98,11 @@ func approveChange(config *katav1.KataConfig, pending katav1.PendingApproval, wa
 	isOver := func(name string) bool {
 		return !slices.ContainsFunc(waiting, func(other katav1.PendingApproval) bool { return other.Name == name })
 	}
-	what := "The change " + pending.Name
-	if pending.Stage != "" {
-		what = "The new run of the stage " + pending.Stage
-	}
-	o := approved(config, what, text.Line(pending.Message, maxEffect))
+	effect := text.Line(pending.Message, maxEffect)
 	kind, _, _ := strings.Cut(pending.Name, "-")
-	if reason, lifts := liftedBy[kind]; lifts {
-		o.Effects = without(o.Effects, degradedBy(reason))
+	o := approved("The change "+pending.Name, append([]string{effect}, holds(config, liftedBy[kind])...))
+	if pending.Stage != "" {
+		o = approved("The new run of the stage "+pending.Stage, effectsOfStage(config, effect))
 	}
 	o.Patch.Spec.Rollout.ApprovedChanges = append(slices.DeleteFunc(slices.Clone(config.Spec.Rollout.ApprovedChanges), isOver), pending.Name)
 	return o
@@ -115,6 +112,21 @@ const maxEffect = 1024
 
 // liftedBy has the hold that each kind of approval ends. A change's name begins with its kind.
 var liftedBy = map[string]katav1.Reason{"removal": katav1.ReasonMassRemoval, "update": katav1.ReasonUpdateHalted}
+
+// effectsOfStage adds the pools that a stage may start. The status does not tell in which stage a pool's turn comes.
+func effectsOfStage(config *katav1.KataConfig, onItsNodes string) []string {
+	var waiting []string
+	for _, pool := range config.Status.InPlacePools {
+		if !pool.Leaving && !slices.Contains(config.Status.ExistingPools, pool.Source) {
+			waiting = append(waiting, "the pool "+pool.Name)
+		}
+	}
+	effects := []string{onItsNodes}
+	if len(waiting) > 0 {
+		effects = append(effects, "If this starts the install in "+text.List(waiting, maxNames)+", all nodes there reboot, selected or not, at the pool's own pace.")
+	}
+	return append(effects, holds(config)...)
+}
 
 func effectOfApproval(status katav1.KataConfigStatus, name string) string {
 	var stage katav1.StageStatus

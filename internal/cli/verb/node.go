@@ -36,7 +36,7 @@ func Retry(name string, now time.Time) Verb {
 			effects = append(effects, "Its rollback has not finished, and may cost a reboot first.")
 		}
 		return Outcome{
-			Changed: true, Message: "The node " + name + " will be tried again.", Effects: append(effects, holds(s.config)...), Next: watchStatus,
+			Changed: true, Message: "The node " + name + " will be tried again.", Effects: slices.Concat(effects, s.holdsWithoutNode(), s.endOfHalt()), Next: watchStatus,
 			Patch: annotate(katav1.RetryAnnotation, new(now.UTC().Format(time.RFC3339Nano))),
 		}, nil
 	}}
@@ -50,7 +50,7 @@ func Exclude(name, reason string) Verb {
 		case text.Line(reason, maxReason) != reason:
 			return Outcome{}, fmt.Errorf("--reason must be one line of at most %d bytes, with single spaces between its words", maxReason)
 		case !s.node.Excluded:
-			o.Message, o.Effects = "The node "+name+" is excluded.", s.effectsOfExclusion()
+			o.Message, o.Effects = "The node "+name+" is excluded.", append(s.effectsOnExcludedNode(), s.endOfHalt()...)
 		case reason == "" || reason == s.annotations[katav1.ExcludeAnnotation]:
 			return Outcome{Message: "The node " + name + " is already excluded."}, nil
 		default:
@@ -118,16 +118,26 @@ func (s subject) removal() []string {
 	if s.config.Spec.Rollout.KataPods == katav1.KataPodsDrain {
 		pods = "The drain evicts its Kata pods too."
 	}
-	return append([]string{"This costs a reboot: the node is drained, and Kata is removed from it. " + pods}, holds(s.config)...)
+	return append([]string{"This costs a reboot: the node is drained, and Kata is removed from it. " + pods}, s.holdsWithoutNode()...)
 }
 
-func (s subject) effectsOfExclusion() []string {
-	effects := s.effectsOnExcludedNode()
-	if s.phase != katav1.PhaseFailedToInstall || !isHalted(s.config) {
-		return effects
+func (s subject) haltsInstalls() bool {
+	return s.phase == katav1.PhaseFailedToInstall && isHalted(s.config)
+}
+
+// holdsWithoutNode and endOfHalt are for a verb after which the node does not count as failed.
+func (s subject) holdsWithoutNode() []string {
+	if s.haltsInstalls() {
+		return holds(s.config, katav1.ReasonHalted)
 	}
-	return append(without(effects, installsAreHalted),
-		"It no longer counts towards spec.rollout.maxFailures, so the halted installs may go on and reboot other nodes.")
+	return holds(s.config)
+}
+
+func (s subject) endOfHalt() []string {
+	if !s.haltsInstalls() {
+		return nil
+	}
+	return []string{"Installs and changes that its failure has halted may now go on, and reboot other nodes."}
 }
 
 func (s subject) effectsOnExcludedNode() []string {

@@ -51,10 +51,10 @@ func annotate(key string, value *string) (patch Patch) {
 
 var watchStatus = shell.OC("kata", "status", "--watch").String()
 
-// holds says what keeps a reboot from starting at once.
-func holds(config *katav1.KataConfig) []string {
+// holds says what keeps a reboot from starting at once, apart from what the verb itself lifts.
+func holds(config *katav1.KataConfig, lifted ...katav1.Reason) []string {
 	var all []string
-	if config.Spec.Rollout.Paused {
+	if config.Spec.Rollout.Paused && !slices.Contains(lifted, katav1.ReasonPaused) {
 		all = append(all, "The rollout is paused. No reboot starts until you resume it: "+shell.OC("kata", "resume").String())
 	}
 	if len(config.Spec.Rollout.Windows) > 0 {
@@ -66,28 +66,20 @@ func holds(config *katav1.KataConfig) []string {
 	if !config.DeletionTimestamp.IsZero() {
 		all = append(all, "The KataConfig is being deleted, so no install starts.")
 	}
-	if isHalted(config) {
-		all = append(all, installsAreHalted)
+	if isHalted(config) && !slices.Contains(lifted, katav1.ReasonHalted) {
+		all = append(all, "Installs are halted for as long as more nodes have failed than spec.rollout.maxFailures allows.")
 	}
-	if degraded := config.Status.Condition(katav1.ConditionDegraded); degraded.IsTrue() && degraded.Reason != katav1.ReasonNodesFailed {
-		all = append(all, degradedBy(degraded.Reason))
+	degraded := config.Status.Condition(katav1.ConditionDegraded)
+	if degraded.IsTrue() && degraded.Reason != katav1.ReasonNodesFailed && !slices.Contains(lifted, degraded.Reason) {
+		all = append(all, "The KataConfig is degraded ("+string(degraded.Reason)+"), which may hold the rollout.")
 	}
 	return all
 }
 
-const installsAreHalted = "Installs are halted for as long as more nodes have failed than spec.rollout.maxFailures allows."
-
+// isHalted also looks in attention, as InProgress does not tell of a halt that holds only a change.
 func isHalted(config *katav1.KataConfig) bool {
-	return config.Status.Condition(katav1.ConditionInProgress).Reason == katav1.ReasonHalted
-}
-
-func degradedBy(reason katav1.Reason) string {
-	return "The KataConfig is degraded (" + string(reason) + "), which may hold the rollout."
-}
-
-// without drops a hold that the verb itself lifts.
-func without(effects []string, hold string) []string {
-	return slices.DeleteFunc(effects, func(effect string) bool { return effect == hold })
+	isHalt := func(item katav1.AttentionItem) bool { return item.Reason == katav1.ReasonHalted }
+	return config.Status.Condition(katav1.ConditionInProgress).Reason == katav1.ReasonHalted || slices.ContainsFunc(config.Status.Attention, isHalt)
 }
 
 // Draw says what was done, what follows, and how a file would say the same.

@@ -56,12 +56,10 @@ func Resume() Verb {
 }
 
 func effectsOfResume(config *katav1.KataConfig) []string {
-	resumed := config.DeepCopy()
-	resumed.Spec.Rollout.Paused = false
-	work := config.Status.OnResume
+	work, stillHeld := config.Status.OnResume, holds(config, katav1.ReasonPaused)
 	if work == nil || config.Status.ObservedGeneration != config.Generation {
 		const uncounted = "The operator has not counted the work that waits. Each node that waits for an install, a removal or an update may be drained and rebooted."
-		return append([]string{uncounted}, holds(resumed)...)
+		return append([]string{uncounted}, stillHeld...)
 	}
 	effects := describeWork(*work)
 	if pools := inPlacePools(config); len(pools) > 0 && work.Reboots > 0 {
@@ -70,7 +68,7 @@ func effectsOfResume(config *katav1.KataConfig) []string {
 	if waiting := Unapproved(config); len(waiting) > 0 {
 		effects = append(effects, "What needs the approval of "+text.List(waiting, maxNames)+" still waits for it.")
 	}
-	return slices.Concat(effects, holds(resumed))
+	return slices.Concat(effects, stillHeld)
 }
 
 func describeWork(work katav1.PendingWork) []string {

@@ -144,11 +144,11 @@ func (m massRemoval) effect() string {
 	effect := "Kata is removed from " + text.List(m.nodes, 5) + "."
 	switch m.reboots {
 	case 0:
-		effect += " This costs no reboot."
+		effect += " The removal costs no reboot."
 	case 1:
-		effect += " This drains and reboots 1 node."
+		effect += " The removal drains and reboots 1 node."
 	default:
-		effect += fmt.Sprintf(" This drains and reboots %d nodes.", m.reboots)
+		effect += fmt.Sprintf(" The removal drains and reboots %d nodes.", m.reboots)
 	}
 	if len(m.wholePools) > 0 {
 		effect += " In " + text.List(sets.List(m.wholePools), 5) + ", all nodes reboot, selected or not, at the pool's own pace."

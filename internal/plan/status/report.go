@@ -81,9 +81,18 @@ func Describe(p *plan.Plan, last *Last) *Report {
 func approvals(p *plan.Plan) []katav1.PendingApproval {
 	all := slices.Concat(p.Work.Approvals, p.Stages.Approvals)
 	if p.Removals.Hold != nil {
-		all = append(all, p.Removals.Approval)
+		all = append(all, removalApproval(p))
 	}
 	return all
+}
+
+// removalApproval also tells of a change that the held removal holds in turn.
+func removalApproval(p *plan.Plan) katav1.PendingApproval {
+	approval := p.Removals.Approval
+	if p.Work.HoldsChange || p.Work.UpdateRemains {
+		approval.Message += " A change to the pool kata-oc also waits for this approval, and may then reboot each node of that pool once more."
+	}
+	return approval
 }
 
 // poolUpdate is how the reboots of a whole pool are going.
