@@ -76,3 +76,17 @@ func TestACordonedNodeThatHoldsOthersIsNamed(t *testing.T) {
 		assert.Contains(t, message(w, katav1.ConditionDegraded), "oc kata explain cordoned")
 	})
 }
+
+func TestAFailingCheckDoesNotHideAnUpdateThatNeverEnds(t *testing.T) {
+	w := model.New(t)
+	host := w.Workers(2)[0]
+	host.NoInitrd = true
+	w.Apply("")
+	w.RunUntil(func() bool { return host.State() == "Verifying/CheckFailed" })
+	w.AddConfig("worker")
+	w.RunUntil(func() bool { return host.Reboots == 2 })
+	host.PowerOff(true)
+	w.Run(overAnHour)
+	assert.Equal(t, "Verifying/Stalled", host.State())
+	assert.Equal(t, "True/Stalled", degraded(w))
+}

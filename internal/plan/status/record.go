@@ -69,7 +69,7 @@ func OfNode(decision *lifecycle.Decision, last *katav1.NodeRecord, holds []katav
 	if decision.Main().Decided.Contested && !decision.Phase.Failed() {
 		why = readiness.RoleContested
 	}
-	drain := describeDrain(decision, why, last, now)
+	drain := describeDrain(decision, withUpdatesDeadline(decision, why), last, now)
 	wait := timeWait(decision.Phase, drain.cause, last, now)
 
 	record := evidenceOf(decision)
@@ -94,6 +94,17 @@ func OfNode(decision *lifecycle.Decision, last *katav1.NodeRecord, holds []katav
 	node.Record, node.ClassRecords, node.AskDrain = record, classRecords(decision), drain.ask
 	node.WordsChangeAt = cause.Earliest(now, wait.recheckAt, drain.askAt)
 	return node
+}
+
+// withUpdatesDeadline keeps a failing check from hiding an update that never ends. verifyTimeout does not run meanwhile.
+func withUpdatesDeadline(decision *lifecycle.Decision, why cause.Cause) cause.Cause {
+	update, isUpdating := decision.State.Runtime.Updating.(cause.Timed)
+	_, hasDeadline := why.(cause.Timed)
+	if !isUpdating || hasDeadline || decision.Phase != katav1.PhaseVerifying {
+		return why
+	}
+	update.Cause = why
+	return update
 }
 
 // isReadyOnceWritten goes by the label that is written together with the record. Waiting
