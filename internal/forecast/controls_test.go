@@ -263,3 +263,16 @@ func TestTheNodesOfAPoolThatCannotMoveAreLeftOutByName(t *testing.T) {
 		assert.Equal(t, []forecast.LeftOut{{Why: why, Nodes: []string{"x0"}}}, f.LeftOut)
 	}
 }
+
+func TestNodesBehindAHeldCanaryThatMayBeUnfitAreLeftOutByName(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.TuneWorkers()
+	w.Join("a", "worker", "canary=true").NoKVM = true
+	w.Join("b", "worker", "infra")
+	w.Apply("existingPools: [infra], rollout: {stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}}, {name: rest}]}")
+
+	f := forecastWith(t, w)
+	assert.Empty(t, f.Waves)
+	assert.Equal(t, []forecast.LeftOut{{Why: "behind a, which the probe may yet find ineligible", Nodes: []string{"b"}}}, f.LeftOut)
+}

@@ -5,10 +5,11 @@ import (
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/plan/facts"
+	"github.com/katagate/katagate/internal/text"
 )
 
-// LeftOut is nodes that the change is for, and that are in no wave because the MCO
-// passes over them. They reboot once it no longer does.
+// LeftOut is nodes that the change is for, and that are in no wave because something
+// holds them that the forecast cannot end. They reboot once it no longer does.
 type LeftOut struct {
 	// Why is a few words, such as "cordoned".
 	Why   string   `json:"why"`
@@ -16,10 +17,13 @@ type LeftOut struct {
 }
 
 func (w *world) noteLeftOut() {
-	f, pools := &w.out, w.survey()
+	f, pools, mayBeUnfit := &w.out, w.survey(), w.heldAndUnprobed()
 	for i := range w.Nodes {
 		n := &w.Nodes[i]
 		why := w.whyLeftOut(n, pools.of[n])
+		if why == "" && len(mayBeUnfit) > 0 && w.status.Record(n).Reason == katav1.ReasonWaitingForStage {
+			why = "behind " + text.List(mayBeUnfit, 3) + ", which the probe may yet find ineligible"
+		}
 		if why == "" {
 			continue
 		}
@@ -29,6 +33,18 @@ func (w *world) noteLeftOut() {
 		}
 		f.LeftOut[at].Nodes = append(f.LeftOut[at].Nodes, n.Name)
 	}
+}
+
+// heldAndUnprobed names the nodes that hold later stages only if they can run Kata, as the forecast assumes.
+func (w *world) heldAndUnprobed() (names []string) {
+	for i := range w.Nodes {
+		n := &w.Nodes[i]
+		record := w.status.Record(n)
+		if w.assumedFit.Has(n.Name) && record.Phase == katav1.PhaseWaitingToInstall && record.Reason != katav1.ReasonWaitingForStage {
+			names = append(names, n.Name)
+		}
+	}
+	return names
 }
 
 // whyLeftOut is empty for a node that is done, or whose wait the KataConfig's conditions explain.

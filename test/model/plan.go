@@ -23,16 +23,24 @@ func (w *World) Plan() *forecast.Forecast {
 	return course
 }
 
-// forecast names the nodes that are to reboot before anything but a soak holds them.
-func (w *World) forecast() (named sets.Set[string], holds string, saysAtMost bool) {
-	course := w.Plan()
+// namedInWaves is the nodes that are to reboot before anything but a soak holds them.
+func namedInWaves(course *forecast.Forecast) sets.Set[string] {
 	waves := course.Waves
 	if i := slices.IndexFunc(course.Holds, func(hold forecast.Hold) bool { return hold.Reason != katav1.ReasonSoaking }); i >= 0 {
 		waves = waves[:course.Holds[i].BeforeWave-1]
 	}
-	named = sets.New[string]()
+	named := sets.New[string]()
 	for _, reboot := range slices.Concat(waves...) {
 		named.Insert(reboot.Node)
 	}
-	return named, fmt.Sprint(course.Holds), course.Settings != nil && len(course.Settings.NotKnown) > 0
+	return named
+}
+
+// namedAsLeftOut is the nodes that the plan says will reboot once some cause is gone.
+func namedAsLeftOut(course *forecast.Forecast) sets.Set[string] {
+	named := sets.New[string]()
+	for _, group := range course.LeftOut {
+		named.Insert(group.Nodes...)
+	}
+	return named
 }

@@ -17,13 +17,14 @@ import (
 
 // RunAsForecast lets an edit or a deletion that was just made to a settled cluster
 // run its course, and holds it to the forecast. A fault that no probe has seen yet
-// may spare nodes, but never adds one.
+// may spare nodes, but never adds one that the forecast has not named.
 func (w *World) RunAsForecast() {
 	w.t.Helper()
 	if w.Config() == nil {
 		return
 	}
-	named, holds, saysAtMost := w.forecast()
+	course := w.Plan()
+	named, saysAtMost := namedInWaves(course), course.Settings != nil && len(course.Settings.NotKnown) > 0
 	rebooted := sets.New[string]()
 
 	before, foreseeable := w.Reboots(), !slices.ContainsFunc(w.Hosts(), (*Host).hidesAFault) && !strings.Contains(fmt.Sprint(w.Config().Spec), BadValue)
@@ -33,8 +34,8 @@ func (w *World) RunAsForecast() {
 			rebooted.Insert(host.Name)
 		}
 	}
-	w.promise(named.Equal(rebooted) || (planNamesMore.allows(saysAtMost || !foreseeable) && named.IsSuperset(rebooted)),
-		fmt.Sprint("P10: the forecast names ", sets.List(named), ", and ", sets.List(rebooted), " reboot. Its holds: ", holds))
+	w.promise(named.Equal(rebooted) || (planNamesMore.allows(saysAtMost || !foreseeable) && named.Union(namedAsLeftOut(course)).IsSuperset(rebooted)),
+		fmt.Sprint("P10: the forecast names ", sets.List(named), ", and ", sets.List(rebooted), " reboot. Its holds: ", course.Holds))
 }
 
 func (h *Host) hidesAFault() bool {
