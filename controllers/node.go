@@ -46,17 +46,17 @@ func (r *Reconciler) keepNode(ctx context.Context, name string, postpone func() 
 		return due, r.patchNode(ctx, view.Nodes[0], func(node *metav1.ObjectMeta) { n.Write(node.Annotations) })
 	}
 
-	decided := decideNode(decider, view, n)
+	decided := r.decideNode(decider, view, n)
 	if decided.AskPods || decided.AskDrain {
 		due, err = r.askAbout(ctx, view, &decided)
 		if err != nil {
 			return due, err
 		}
-		decided = decideNode(decider, view, view.Node())
+		decided = r.decideNode(decider, view, view.Node())
 	}
 	kataNode := kataNodeOf(view)
 	// A pass that writes nothing would seem to end a refusal.
-	canWait := onlyTellsOfProgress(&decided, kataNode) && !r.Refusals.Has(nodeWriter(name))
+	canWait := onlyTellsOfProgress(&decided, kataNode) && !decided.Node.WriteRefused
 	if canWait && !isRecorded(kataNode, &decided) && postpone() {
 		err = r.prepareForProbe(ctx, view, &decided)
 	} else {
@@ -68,7 +68,8 @@ func (r *Reconciler) keepNode(ctx context.Context, name string, postpone func() 
 	return sooner(due, sooner(decided.RecheckAt, decided.WordsChangeAt)), nil
 }
 
-func decideNode(decider lifecycle.Decider, view observe.NodeView, n *facts.Node) status.Node {
+func (r *Reconciler) decideNode(decider lifecycle.Decider, view observe.NodeView, n *facts.Node) status.Node {
+	n.WriteRefused = r.Refusals.Has(nodeWriter(n.Name))
 	decision, last := decider.Decide(n), status.Last{Nodes: view.NodeStatuses()}
 	return status.OfNode(&decision, last.Record(n), view.Shared.Holds, decider.Now)
 }
@@ -186,7 +187,7 @@ func (r *Reconciler) writeNode(ctx context.Context, node *corev1.Node, kataNode 
 	// Otherwise the Node goes first, so that a withdrawal depends on no other write.
 	err := r.writeLabels(ctx, node, decided)
 	// Only a write shows that a refusal has ended, and the record may already tell of it.
-	retry := err == nil && decided.Record.Reason == katav1.ReasonWriteRefused && r.Refusals.Has(nodeWriter(node.Name))
+	retry := err == nil && decided.Record.Reason == katav1.ReasonWriteRefused && decided.Node.WriteRefused
 	if (err == nil || refusal(err) != "") && decided.Phase != "" && (retry || !isRecorded(kataNode, decided)) {
 		err = errors.Join(err, r.writeRecord(ctx, kataNode, decided))
 	}

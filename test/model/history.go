@@ -255,10 +255,12 @@ func (h *history) runAndCheck(d time.Duration) bool {
 func (h *history) linger() {
 	h.fault, h.race = fault{}, race{}
 	h.runAndCheck(time.Minute)
+	h.CheckNoWriteLoop()
 	h.Refuse = nil
 	if !h.runAndCheck(6 * time.Minute) {
 		return
 	}
+	h.CheckNoWriteLoop()
 	states, progress := h.States(), h.progress()
 	h.advance(5 * time.Minute) // by when a new step of an update is on record
 	h.Operate()

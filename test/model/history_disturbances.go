@@ -119,7 +119,9 @@ func (h *history) loseAtRest(lose func()) {
 	// The operator asks after unwatched pods on a timer. Any pass brings that forward, so it is no doing of the loss.
 	if h.Watched != "" {
 		h.wake(controllers.FreshPass, 0)
-		h.reconcileNodes()
+		for _, host := range h.Hosts() {
+			host.Reconcile()
+		}
 	}
 	if !h.isUndisturbed() || !h.settleNow() || cacheLags.allows(h.Config() == nil) {
 		lose()

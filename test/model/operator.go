@@ -158,3 +158,23 @@ func (w *World) runNext() (ran bool) {
 	return w.dueNodesRan() || w.pass(controllers.FreshPass) || w.pass(controllers.CachedPass) ||
 		w.pass(controllers.OperandsPass) || w.pass(controllers.StatusPass)
 }
+
+// CheckNoWriteLoop lets the clock creep. It stands still during the model's passes, and so would
+// hide a record that has the present time in it. Each write of such a record wakes the next.
+func (w *World) CheckNoWriteLoop() {
+	defer w.Clock.SetTime(w.now())
+	for range 3 {
+		before := w.Writes
+		w.Clock.SetTime(w.now().Add(time.Microsecond))
+		for _, host := range w.Hosts() {
+			host.Reconcile()
+		}
+		w.wake(controllers.StatusPass, 0)
+		w.wake(controllers.CachedPass, 0)
+		w.Operate()
+		if w.Writes == before {
+			return
+		}
+	}
+	w.promise(false, "P8: the operator writes for as long as the clock runs")
+}

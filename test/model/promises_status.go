@@ -131,7 +131,8 @@ func (w *World) reasonIsTrue(h *Host) bool {
 		})
 	case katav1.ReasonOtherUpdate:
 		isAwaited := func(other *Host) bool { // it may have joined the pool with the update
-			return other.Record().Phase == katav1.PhaseVerifying && strings.Contains(record.Message, "proven on "+other.Name)
+			lacksProof := other.Record().Phase == katav1.PhaseVerifying || annotationsFull.allows(other.isFull())
+			return lacksProof && strings.Contains(record.Message, "proven on "+other.Name)
 		}
 		return !h.done() || w.anyHost((*Host).updating) || w.anyHost((*Host).awaitsProofOfUpdate) || w.anyHost(isAwaited)
 	case katav1.ReasonQueued:

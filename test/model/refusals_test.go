@@ -148,3 +148,22 @@ func TestAPoolsRemovalThatCannotListPodsCallsAPerson(t *testing.T) {
 	assert.Equal(t, healthy, degraded(w))
 	assert.Equal(t, []int{2, 2, 2, 2, 1, 1, 1, 1}, w.Reboots())
 }
+
+func TestANodeThatCanStoreNoTimeCausesNoWriteLoop(t *testing.T) {
+	inEachCase(t, map[string]func(*model.World, *model.Host){
+		"its annotations are full": func(w *model.World, host *model.Host) {
+			host.FillAnnotations(true)
+			w.SparesSettings = true
+			w.Apply(settings(moreMemory))
+		},
+		"writes to it are refused": func(w *model.World, host *model.Host) {
+			w.RefuseWrites("Node")
+			host.Exclude(true)
+		},
+	}, func(t *testing.T, hinder func(*model.World, *model.Host)) {
+		w, hosts := installed(t, 2, "")
+		hinder(w, hosts[0])
+		w.Run(time.Minute)
+		w.CheckNoWriteLoop()
+	})
+}

@@ -43,6 +43,8 @@ type Node struct {
 
 	Machine mco.Machine
 	memory.OnNode
+	// WriteRefused is true while the API server refuses one of the node controller's writes for this node.
+	WriteRefused bool
 
 	// Report is the probe's last, and is all that deciders know of the KataNode. It may be nil.
 	Report *katav1.ProbeReport

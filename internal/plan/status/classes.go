@@ -43,7 +43,7 @@ func classRecords(decision *lifecycle.Decision) (records []katav1.ClassRecord) {
 			record.Message, record.NextStep = words.Message(maxClassMessage), words.Next
 		}
 		if !c.IsMain() { // whose proof is in the node's own record
-			proof := decision.Memory.Class(c.Label).Proof
+			proof := shownMemory(decision).Class(c.Label).Proof
 			record.ProvenBootID, record.BrokenBootID = clean(proof.Proven.Boot, maxID), clean(proof.Failed.Boot, maxID)
 			record.VerifyingBootID, record.VerifyingSince = clean(proof.Awaited.Boot, maxID), metav1.NewMicroTime(proof.Awaited.Since)
 			record.BootTestFor, record.BootTestFailure = clean(proof.BootTest.For, 3*maxID), clean(proof.BootTest.Failure, maxNodeMessage)

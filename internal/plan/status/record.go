@@ -11,6 +11,7 @@ import (
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/installer"
+	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/plan/budget"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/facts"
@@ -117,9 +118,18 @@ func isReadyOnceWritten(decision *lifecycle.Decision) bool {
 
 func second(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }
 
+// shownMemory is what the Node will hold. A time that cannot be stored there would be another
+// on each pass, and each write of the record would wake the next.
+func shownMemory(decision *lifecycle.Decision) *memory.Node {
+	if n := decision.Node; n.NoRoom || n.WriteRefused {
+		return &n.Memory
+	}
+	return &decision.Memory
+}
+
 // evidenceOf shows what the Node's memory holds. A node can write that, so its text is cleaned.
 func evidenceOf(decision *lifecycle.Decision) katav1.NodeRecord {
-	remembered, followed := &decision.Memory, decision.Followed()
+	remembered, followed := shownMemory(decision), decision.Followed()
 	proof := remembered.Class(followed.Label).Proof
 	record := katav1.NodeRecord{
 		Format: katav1.RecordFormat, NodeUID: decision.Node.UID, ContainerRuntime: decision.Node.ContainerRuntime,
