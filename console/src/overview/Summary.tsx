@@ -17,7 +17,7 @@ const ICONS = { success: <CheckCircleIcon />, danger: <ExclamationCircleIcon />,
 function headline({ metadata, spec, status }: KataConfig): string {
   const { nodeCount = 0, readyNodeCount = 0 } = status?.kataNodes ?? {};
   if (metadata.deletionTimestamp && spec?.deletionPolicy === 'Keep') return 'The KataConfig is being deleted, and the nodes keep Kata';
-  if (metadata.deletionTimestamp) return 'Kata is being removed';
+  if (metadata.deletionTimestamp) return 'The KataConfig is being deleted'; // which may wait for pods, or keep Kata if the CRD goes
   const ready = nodeCount === 0 ? 'No node is ready for Kata pods' : `Kata is ready on ${readyNodeCount.toLocaleString('en')} of ${count(nodeCount, 'node')}`;
   return status?.update?.state === 'Halted' ? `An update is halted. ${ready}` : ready;
 }
