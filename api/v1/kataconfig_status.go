@@ -101,6 +101,10 @@ type KataConfigStatus struct {
 	// +optional
 	Holds []Hold `json:"holds,omitempty"`
 
+	// lastProgress is set while there is work that none of your settings holds.
+	// +optional
+	LastProgress *LastProgress `json:"lastProgress,omitempty"`
+
 	// poolProgress is set while a whole pool reboots, for new settings, a new logLevel,
 	// or as one of existingPools.
 	// +optional

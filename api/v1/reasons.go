@@ -104,6 +104,7 @@ const (
 	ReasonNodesFailed               Reason = "NodesFailed"
 	ReasonRenderFailed              Reason = "RenderFailed"
 	ReasonPoolStalled               Reason = "PoolStalled"
+	ReasonNoProgress                Reason = "NoProgress"
 	ReasonPoolDegraded              Reason = "PoolDegraded"
 	ReasonRuntimeClassConflict      Reason = "RuntimeClassConflict"
 )

@@ -150,6 +150,18 @@ const (
 	ActionUnknown Action = "Unknown"
 )
 
+// LastProgress is how a standstill of the whole rollout is noticed.
+type LastProgress struct {
+	// digest sums up how far all nodes are.
+	// +required
+	// +kubebuilder:validation:MaxLength=16
+	Digest string `json:"digest"`
+
+	// time is when that digest last changed.
+	// +required
+	Time metav1.Time `json:"time"`
+}
+
 // PoolProgress is how a stall of a whole pool is noticed.
 type PoolProgress struct {
 	// nodesLeft is how many nodes have yet to reboot.

@@ -1625,6 +1625,22 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              lastProgress:
+                description: lastProgress is set while there is work that none of
+                  your settings holds.
+                properties:
+                  digest:
+                    description: digest sums up how far all nodes are.
+                    maxLength: 16
+                    type: string
+                  time:
+                    description: time is when that digest last changed.
+                    format: date-time
+                    type: string
+                required:
+                - digest
+                - time
+                type: object
               observedGeneration:
                 description: observedGeneration is the generation of the spec that
                   this status describes.

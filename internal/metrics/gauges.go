@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/observe"
 	"github.com/katagate/katagate/internal/plan"
 	"github.com/katagate/katagate/internal/plan/facts"
@@ -25,7 +26,7 @@ var (
 	unreadyNodes  = describe("katagate_unready_nodes", "Nodes that are not ready or have stalled, by phase and reason.", "phase", "reason")
 	nodeFailed    = describe("katagate_node_failed", "1 for each node in a phase that needs a person.", "node", "phase", "reason")
 	probeDown     = describe("katagate_probe_down", "1 for each selected node that is up while its probe is not.", "node")
-	roleContested = describe("katagate_role_contested", "1 for each node on which something keeps putting the role back.", "node")
+	roleContested = describe("katagate_role_contested", "1 for each node on which something keeps putting the role or a class's label back.", "node")
 	condition     = describe("katagate_condition", "Whether a condition of the KataConfig is true.", "condition", "reason")
 	poolHeldSince = describe("katagate_pool_held_since_timestamp_seconds", "When katagate paused the pool kata-oc, while that pause lasts.")
 	nextStart     = describe("katagate_next_reboot_start_timestamp_seconds", "When the windows and freezes next let a reboot start. Absent while the rollout is paused.")
@@ -93,11 +94,11 @@ func (s sink) cluster(objects *observe.Objects, options facts.Options, statusIsR
 	// No record shows a role that keeps coming back on a node that has failed or is not selected.
 	for i := range snapshot.Nodes {
 		n := &snapshot.Nodes[i]
-		if !begun || n.Memory.Class(katav1.RoleLabel).Withdrawals.Count == 0 {
+		if !begun || !slices.ContainsFunc(n.Memory.Classes, func(class memory.Class) bool { return class.Withdrawals.Count > 0 }) {
 			continue
 		}
 		decision := decider.Decide(n)
-		if decision.Main().Decided.Contested {
+		if decision.Contest() != nil {
 			s.gauge(roleContested, 1, n.Name)
 		}
 	}

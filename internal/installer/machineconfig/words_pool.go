@@ -22,7 +22,8 @@ var (
 
 	poolSettling = cause.Say(katav1.ReasonSettling, "No node has Kata any more. Waits for the MCO to notice, then deletes the pool.")
 	poolGoing    = cause.Say(katav1.ReasonUninstalling, "Waits for the pool and its configs to go.").Then("If they stay, look at their finalizers",
-		"get", "machineconfigpool/"+katav1.PoolName, "containerruntimeconfig/"+katav1.ContainerRuntimeConfigName, "-o", "yaml")
+		"get", "machineconfigpool/"+katav1.PoolName, "containerruntimeconfig/"+katav1.ContainerRuntimeConfigName,
+		"machineconfig/"+katav1.ExtensionConfigName, "machineconfig/"+katav1.SettingsConfigName, "--ignore-not-found", "-o", "yaml")
 )
 
 type foreignConfig string

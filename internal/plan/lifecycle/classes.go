@@ -226,3 +226,15 @@ func (d Decider) judgeConfig(n subject, next *step) []installer.ClassProof {
 	}
 	return proofs
 }
+
+// Contest says which label another controller keeps setting on the node, or is nil. The role comes first.
+func (d *Decision) Contest() cause.Cause {
+	at := slices.IndexFunc(d.Classes, func(c Class) bool { return c.Decided.Contested })
+	switch {
+	case at < 0:
+		return nil
+	case d.Classes[at].IsMain():
+		return readiness.RoleContested
+	}
+	return labelContested(d.Classes[at].Label)
+}

@@ -126,7 +126,8 @@ func (j Judge) Fitness(c *facts.NodeClass) Fitness {
 	}
 	config := j.read(c.Report(), katav1.StageHardware, isRuntimeConfig)
 	if config.check != nil {
-		fitness.Unreadable = configUnreadable{config.check}
+		unreadable := configUnreadable{config.check}
+		fitness.Unreadable = cause.MayStall("Check", unreadable, unreadable)
 	}
 	return fitness
 }

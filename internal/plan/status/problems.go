@@ -9,7 +9,6 @@ import (
 	"github.com/katagate/katagate/internal/plan/budget"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/deletion"
-	"github.com/katagate/katagate/internal/plan/readiness"
 	"github.com/katagate/katagate/internal/text"
 )
 
@@ -89,8 +88,9 @@ func nodeFaults(t *tally) []problem {
 		onNodes(katav1.ReasonStalled, only(t.byReason[katav1.ReasonStalled], hasNotFailed)),
 		onNodes(katav1.ReasonProbeUnavailable, only(t.byReason[katav1.ReasonProbeUnavailable], hasNotFailed)),
 	)
-	if len(t.contested) > 0 {
-		problems = append(problems, problem{Cause: readiness.RoleContested.After(text.List(t.contested, 5) + ":"), nodes: t.contested})
+	for _, nodes := range groupBy(t.contested, func(n *Node) string { return n.Contest().Words().Text }) {
+		names := namesOf(nodes)
+		problems = append(problems, problem{Cause: nodes[0].Contest().Words().After(text.List(names, 5) + ":"), nodes: names})
 	}
 	return problems
 }

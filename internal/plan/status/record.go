@@ -67,8 +67,8 @@ func OfNode(decision *lifecycle.Decision, last *katav1.NodeRecord, holds []katav
 		return node
 	}
 	why := heldBy(decision, holds)
-	if decision.Main().Decided.Contested && !decision.Phase.Failed() {
-		why = readiness.RoleContested
+	if isHeldByContest(decision) {
+		why = decision.Contest()
 	}
 	drain := describeDrain(decision, withUpdatesDeadline(decision, why), last, now)
 	wait := timeWait(decision.Phase, drain.cause, last, now)
@@ -95,6 +95,12 @@ func OfNode(decision *lifecycle.Decision, last *katav1.NodeRecord, holds []katav
 	node.Record, node.ClassRecords, node.AskDrain = record, classRecords(decision), drain.ask
 	node.WordsChangeAt = cause.Earliest(now, wait.recheckAt, drain.askAt)
 	return node
+}
+
+// isHeldByContest counts an additional class only in a removal, which waits for every label to go.
+func isHeldByContest(decision *lifecycle.Decision) bool {
+	holdsRemoval := decision.Phase == katav1.PhaseWaitingToUninstall && decision.Contest() != nil
+	return holdsRemoval || (decision.Main().Decided.Contested && !decision.Phase.Failed())
 }
 
 // withUpdatesDeadline keeps a failing check from hiding an update that never ends. verifyTimeout does not run meanwhile.

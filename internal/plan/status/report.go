@@ -10,7 +10,6 @@ import (
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/plan"
 	"github.com/katagate/katagate/internal/plan/cause"
-	"github.com/katagate/katagate/internal/text"
 )
 
 // input is all that has been decided.
@@ -68,7 +67,13 @@ func Describe(p *plan.Plan, last *Last) *Report {
 
 	progress := t.progress(p.Intent.Deleting, report.Warnings)
 	work := cmp.Or(remainingWork(in, t, progress), classWork(in, classes))
+	rollout := followRollout(in, t, work)
+	report.Status.LastProgress, report.RecheckAt = rollout.progress, cause.Earliest(p.Now, report.RecheckAt, rollout.stallsAt)
+
 	ready, degrading := whyReadyOrNot(in, t, work, progress), faults(in, t, classes, pool.stalled)
+	if len(degrading) == 0 { // any other fault says more
+		degrading = problemsOf(rollout.stalled)
+	}
 	report.Status.Conditions = conditions(in, t, ready, work, degradation(degrading))
 
 	lasting, lastsAt := lastingWaits(in)
@@ -93,29 +98,4 @@ func removalApproval(p *plan.Plan) katav1.PendingApproval {
 		approval.Message += " A change to the pool kata-oc also waits for this approval, and may then reboot each node of that pool once more."
 	}
 	return approval
-}
-
-// poolUpdate is how the reboots of a whole pool are going.
-type poolUpdate struct {
-	progress *katav1.PoolProgress
-	// stalled is nil until stallsAt.
-	stalled  cause.Cause
-	stallsAt time.Time
-}
-
-func followPool(in input) poolUpdate {
-	behind := in.Work.Behind
-	if len(behind) == 0 {
-		return poolUpdate{}
-	}
-	update := poolUpdate{progress: in.last.Config.PoolProgress}
-	if update.progress == nil || int(update.progress.NodesLeft) != len(behind) {
-		update.progress = &katav1.PoolProgress{NodesLeft: int32(len(behind)), Since: second(in.Now)}
-	}
-	update.stallsAt = update.progress.Since.Add(cause.StallTime)
-	if !in.Now.Before(update.stallsAt) {
-		update.stalled = in.Work.Background.Words().As(katav1.ReasonPoolStalled).
-			After("No progress for over an hour, with " + text.List(behind, 3) + " still to be updated.")
-	}
-	return update
 }

@@ -27,7 +27,7 @@ type tally struct {
 	// selected is the counted nodes, less those that are only kept until their removal. Of them, selectedReady are ready.
 	selected, selectedReady int
 	zones                   map[string]katav1.ZoneStatus
-	contested               []string
+	contested               []*Node
 	// arriving and leaving count the nodes with work ahead that have not failed.
 	// Of the first, returning were proven on an earlier boot.
 	arriving, returning, leaving int
@@ -37,8 +37,8 @@ func count(nodes []Node, last *Last) *tally {
 	t := &tally{byPhase: map[katav1.Phase][]string{}, byReason: map[katav1.Reason][]*Node{}, zones: map[string]katav1.ZoneStatus{}}
 	for i := range nodes {
 		n := &nodes[i]
-		if n.Main().Decided.Contested {
-			t.contested = append(t.contested, n.Node.Name)
+		if n.Contest() != nil {
+			t.contested = append(t.contested, n)
 		}
 		if n.Phase != "" {
 			t.add(n)
