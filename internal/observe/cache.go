@@ -3,6 +3,7 @@ package observe
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -192,6 +194,10 @@ func listWatch(c client.WithWatch, source Source) *cache.ListWatch {
 		// answer from a stale cache, and with everything in one page.
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			page, kept, err := source.readPage(ctx, c, options.Continue)
+			// Told of an expiry, the informer would ask for everything at once, and take our first page for that.
+			if apierrors.IsResourceExpired(err) {
+				return nil, errors.New(err.Error())
+			}
 			if err != nil {
 				return nil, err
 			}

@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
@@ -108,4 +111,39 @@ func TestOnlyAListOfAllPodsTimesOutForGood(t *testing.T) {
 	err := ask(facts.PodQuery{Nodes: sets.New("a")})
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	assert.NotErrorIs(t, err, observe.ErrPodsTimeOut)
+}
+
+func TestTheCacheIsWholeAfterAListHasExpired(t *testing.T) {
+	c := apiserver.Start(t)
+	for i := range 5 {
+		require.NoError(t, c.Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("n", i)}}))
+	}
+	var hasExpired atomic.Bool
+	older := interceptor.NewClient(c, interceptor.Funcs{
+		List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+			if (&client.ListOptions{}).ApplyOptions(options).Continue != "" && !hasExpired.Swap(true) {
+				return apierrors.NewResourceExpired("the continue token is too old")
+			}
+			return c.List(ctx, list, options...)
+		},
+		Watch: func(ctx context.Context, c client.WithWatch, list client.ObjectList, options ...client.ListOption) (watch.Interface, error) {
+			if (&client.ListOptions{}).ApplyOptions(options).Raw.SendInitialEvents != nil {
+				return nil, apierrors.NewBadRequest("this release streams no lists")
+			}
+			return c.Watch(ctx, list, options...)
+		},
+	})
+	cache := observe.NewCache(older, []observe.Source{{Object: &corev1.Node{}, List: &corev1.NodeList{}, PageSize: 2}}, nil)
+	ctx, stop := context.WithCancel(t.Context())
+	stopped := make(chan error)
+	go func() { stopped <- cache.Start(ctx) }()
+	defer func() {
+		stop()
+		assert.NoError(t, <-stopped)
+	}()
+
+	objects, err := observe.Cluster{Cache: cache}.ReadCached(t.Context())
+	require.NoError(t, err)
+	assert.True(t, hasExpired.Load())
+	assert.Len(t, objects.Nodes, 5)
 }
