@@ -115,7 +115,9 @@ func nodeWriter(name string) string { return "node " + name }
 func (r *Reconciler) run(ctx context.Context, writer string, pass func(context.Context) (time.Time, error)) (reconcile.Result, error) {
 	ctx = log.IntoContext(ctx, r.Log) // without controller-runtime's ID for the pass, which tells an admin nothing
 	due, err := pass(ctx)
-	if refused := refusal(err); writer != "" && (err == nil || refused != "") && r.Refusals.Note(writer, refused) {
+	refused := refusal(err)
+	hasAnswer := writer != "" && (err == nil || refused != "")
+	if hasAnswer && r.Refusals.Note(writer, refused, r.Clock.Now()) {
 		r.Wake(ctx, StatusPass, minCoalesce)
 		r.Wake(ctx, CachedPass, minCoalesce)
 	}

@@ -2,6 +2,8 @@ package model_test
 
 import (
 	"context"
+	"fmt"
+	"reflect"
 	"testing"
 	"time"
 
@@ -166,4 +168,28 @@ func TestANodeThatCanStoreNoTimeCausesNoWriteLoop(t *testing.T) {
 		w.Run(time.Minute)
 		w.CheckNoWriteLoop()
 	})
+}
+
+func TestARefusalWhoseTextVariesIsRetriedAtLeisure(t *testing.T) {
+	for _, kind := range []string{"MachineConfig", "MachineConfigPool", "Pod"} {
+		t.Run(kind, func(t *testing.T) {
+			w := model.New(t)
+			w.Workers(3)
+			answer, port := "connection reset", 40000
+			w.Refuse = func(o client.Object) error {
+				if reflect.TypeOf(o).Elem().Name() != kind {
+					return nil
+				}
+				port++
+				return apierrors.NewInternalError(fmt.Errorf("failed calling webhook: read tcp 127.0.0.1:%d: %s", port, answer))
+			}
+			w.Apply("")
+			w.Run(5 * time.Minute)
+			assert.Equal(t, "True/WriteRefused", degraded(w))
+
+			answer = "bad certificate"
+			w.Run(2 * time.Minute)
+			assert.Contains(t, message(w, katav1.ConditionDegraded), answer)
+		})
+	}
 }
