@@ -112,7 +112,7 @@ func waitsInItsOwnTime(n *Node) bool {
 // whatStandsStill quotes the nodes that are not merely behind others, if the work does not say more.
 func whatStandsStill(in input, work cause.Cause) cause.Words {
 	waiting := in.nodesThat(hasWorkAhead)
-	first := only(waiting, func(n *Node) bool { return !slices.Contains(passingHolds, n.Record.Reason) })
+	first := only(waiting, func(n *Node) bool { return !slices.Contains(passingHolds, n.Record.Reason) && !waitsInItsOwnTime(n) })
 	words := work.Words()
 	switch {
 	case len(first) > 0:
