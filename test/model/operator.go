@@ -164,7 +164,7 @@ func (w *World) runNext() (ran bool) {
 func (w *World) CheckNoWriteLoop() {
 	defer w.Clock.SetTime(w.now())
 	for range 3 {
-		before := w.Writes
+		before := w.version // a write that changes nothing wakes nobody
 		w.Clock.SetTime(w.now().Add(time.Microsecond))
 		for _, host := range w.Hosts() {
 			host.Reconcile()
@@ -172,7 +172,7 @@ func (w *World) CheckNoWriteLoop() {
 		w.wake(controllers.StatusPass, 0)
 		w.wake(controllers.CachedPass, 0)
 		w.Operate()
-		if w.Writes == before {
+		if w.version == before {
 			return
 		}
 	}

@@ -60,8 +60,17 @@ func (w *World) asksFor(config *kataConfig, host *Host) bool {
 
 // asksInPlace reports whether a KataConfig wants the extension on a whole pool.
 func (w *World) asksInPlace(config *kataConfig, pool string) bool {
-	implied := config.Spec.ExistingPools == nil && pool == "master" && w.pools.seen == config.UID && w.pools.impliesMaster
+	implied := config.Spec.ExistingPools == nil && pool == "master" && w.impliesMaster(config)
 	return implied || slices.Contains(config.Spec.ExistingPools, pool)
+}
+
+// impliesMaster goes by the status. Until there is one, a KataConfig has master if it adopts the Kata that was left there.
+func (w *World) impliesMaster(config *kataConfig) bool {
+	if w.pools.seen == config.UID {
+		return w.pools.impliesMaster
+	}
+	left := get[*mcfgv1.MachineConfig](w.live, katav1.ExtensionConfigName)
+	return left != nil && left.Labels[roleKey] == "master"
 }
 
 // asksInPlaceFor also counts what a custom pool inherits from worker.
