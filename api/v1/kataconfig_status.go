@@ -101,7 +101,7 @@ type KataConfigStatus struct {
 	// +optional
 	Holds []Hold `json:"holds,omitempty"`
 
-	// lastProgress is set while there is work that none of your settings holds.
+	// lastProgress is set while there is work that should move, and no other fault.
 	// +optional
 	LastProgress *LastProgress `json:"lastProgress,omitempty"`
 

@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -18,20 +19,37 @@ const almostTwoHours = 110 * time.Minute
 
 var othersFinalizer = []string{"example.com/hold"}
 
+func keepRebootingANewNode(w *model.World, meanwhile func(round int)) {
+	host := w.Join("x0", "worker", "kata=true")
+	host.NoVM = true
+	w.RunUntil(inPhase(host, katav1.PhaseVerifying))
+	for round := range int(almostTwoHours / (5 * time.Minute)) {
+		host.Reboot()
+		meanwhile(round)
+		w.Run(5 * time.Minute)
+	}
+}
+
 func TestWorkWithNoDeadlineOfItsOwnIsDegradedToo(t *testing.T) {
 	// Each story stands still for almostTwoHours, and returns what the message must name.
 	inEachCase(t, map[string]func(*testing.T) (*model.World, string){
 		"a node keeps rebooting before its first proof": func(t *testing.T) (*model.World, string) {
-			w := model.New(t)
-			first := w.Workers(3)[0]
-			first.NoVM = true
-			w.Apply("")
-			w.RunUntil(inPhase(first, katav1.PhaseVerifying))
-			for range almostTwoHours / (5 * time.Minute) {
-				first.Reboot()
-				w.Run(5 * time.Minute)
-			}
-			return w, "w0: "
+			w, _ := installed(t, 1, "")
+			keepRebootingANewNode(w, func(int) {})
+			return w, "x0: "
+		},
+		"it does so while a Kata pod holds another node": func(t *testing.T) (*model.World, string) {
+			w, hosts := installed(t, 2, "")
+			w.StartPod("job", "kata", hosts[0])
+			hosts[0].Exclude(true)
+			w.Run(aWhile)
+			keepRebootingANewNode(w, func(int) {})
+			return w, "x0: "
+		},
+		"it does so while other workers join": func(t *testing.T) (*model.World, string) {
+			w, _ := installed(t, 1, onlyKata)
+			keepRebootingANewNode(w, func(round int) { w.Join(fmt.Sprint("a", round), "worker") })
+			return w, "x0: "
 		},
 		"a removal waits behind a plain worker's drain": func(t *testing.T) (*model.World, string) {
 			w, hosts := installed(t, 2, onlyKata)
@@ -68,6 +86,7 @@ func TestWorkWithNoDeadlineOfItsOwnIsDegradedToo(t *testing.T) {
 		"a class's test pod has no room": func(t *testing.T) (*model.World, string) {
 			w, hosts := installed(t, 1, "")
 			hosts[0].TDX, hosts[0].Full = true, true
+			w.Join("x0", "worker").Cordon(true) // whose own wait excuses no other
 			w.Apply("additionalClasses: [{name: kata-tdx, bootSandbox: true}]")
 			w.Run(almostTwoHours)
 			return w, "kata-tdx"
@@ -100,6 +119,18 @@ func TestAWaitThatTheGuaranteesAllowIsNotDegraded(t *testing.T) {
 			w, hosts := installed(t, 2, "")
 			w.StartPod("job", "kata", hosts[0])
 			hosts[0].Exclude(true)
+			return w
+		},
+		"a Kata pod in an existing pool": func(t *testing.T) *model.World {
+			w := model.New(t)
+			w.AddPool("infra")
+			w.Workers(3)
+			busy := w.Join("i0", "worker", "infra")
+			w.Join("i1", "worker", "infra")
+			w.Apply("existingPools: [infra]")
+			w.Run(aWhile)
+			w.StartPod("job", "kata", busy)
+			w.Apply("")
 			return w
 		},
 		"a cordon": func(t *testing.T) *model.World {

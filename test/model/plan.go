@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -36,11 +37,13 @@ func namedInWaves(course *forecast.Forecast) sets.Set[string] {
 	return named
 }
 
-// namedAsLeftOut is the nodes that the plan says will reboot once some cause is gone.
-func namedAsLeftOut(course *forecast.Forecast) sets.Set[string] {
+// namedBehindUnprobed is the nodes that the plan says will reboot if the probe finds another node ineligible.
+func namedBehindUnprobed(course *forecast.Forecast) sets.Set[string] {
 	named := sets.New[string]()
 	for _, group := range course.LeftOut {
-		named.Insert(group.Nodes...)
+		if strings.HasSuffix(group.Why, "find ineligible") {
+			named.Insert(group.Nodes...)
+		}
 	}
 	return named
 }

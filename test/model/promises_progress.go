@@ -24,6 +24,11 @@ func (w *World) progress() []string {
 	return nodes
 }
 
+// hasJustMoved is true for a node of katagate's that has finished an update within the hour.
+func (h *Host) hasJustMoved() bool {
+	return h.namesOurConfig() && !h.updatedAt.IsZero() && h.w.now().Sub(h.updatedAt) < time.Hour
+}
+
 // checkStandstill judges a cluster in which nothing has moved for two hours.
 func (w *World) checkStandstill() {
 	if w.Config().Status.Condition(katav1.ConditionDegraded).IsTrue() {

@@ -34,7 +34,7 @@ func (w *World) RunAsForecast() {
 			rebooted.Insert(host.Name)
 		}
 	}
-	w.promise(named.Equal(rebooted) || (planNamesMore.allows(saysAtMost || !foreseeable) && named.Union(namedAsLeftOut(course)).IsSuperset(rebooted)),
+	w.promise(named.Equal(rebooted) || (planNamesMore.allows(saysAtMost || !foreseeable) && named.Union(namedBehindUnprobed(course)).IsSuperset(rebooted)),
 		fmt.Sprint("P10: the forecast names ", sets.List(named), ", and ", sets.List(rebooted), " reboot. Its holds: ", course.Holds))
 }
 

@@ -91,7 +91,7 @@ func (j Judge) bootTest(c *facts.NodeClass) bootTest {
 		return j.withoutResult(last, untried(bootTestNoRoom{j}))
 	case facts.Running:
 		if j.hasTimedOut(pod.Since) {
-			return j.untilRetry(j.deadline(pod.Since), j.failedTest(pod, last, "The test pod started, but has not ended."))
+			return j.untilRetry(j.deadline(pod.Since), j.failedTest(pod, last, "The test pod started, but has not ended."+describeLimit(pod)))
 		}
 	}
 	if j.hasTimedOut(pod.Since) { // the kubelet goes on trying, at its own pace

@@ -241,14 +241,14 @@ func describeEnd(pod *facts.BootTest, handler string) string {
 
 func describeNoStart(pod *facts.BootTest) string {
 	if pod == nil || pod.Detail == "" {
-		return "The test pod has not started."
+		return "The test pod has not started." + describeLimit(pod)
 	}
 	return "The test pod has not started: " + cause.Foreign(pod.Detail) + "." + describeLimit(pod)
 }
 
 // describeLimit matters because the test pod has no overhead, so the hypervisor itself must fit into the limit.
 func describeLimit(pod *facts.BootTest) string {
-	if pod.MemoryLimit == "" {
+	if pod == nil || pod.MemoryLimit == "" {
 		return ""
 	}
 	return " A LimitRange or a webhook has limited its memory to " + pod.MemoryLimit + ", which may be too little for a virtual machine."

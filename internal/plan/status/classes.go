@@ -75,10 +75,15 @@ func classWork(in input, classes classTally) cause.Cause {
 		}
 		return cause.Say(katav1.ReasonUninstalling, "The class "+class.Name+" is removed once none of its pods is left.")
 	}
-	if len(classes.verifying) > 0 {
-		return cause.Say(katav1.ReasonVerifyingClasses, "Waits for proof of "+text.List(sets.List(classes.verifying), 8)+".").Then("See", "kata", "status")
+	return classes.awaited()
+}
+
+// awaited names the classes that are being verified, or is nil.
+func (classes classTally) awaited() cause.Cause {
+	if len(classes.verifying) == 0 {
+		return nil
 	}
-	return nil
+	return cause.Say(katav1.ReasonVerifyingClasses, "Waits for proof of "+text.List(sets.List(classes.verifying), 8)+".").Then("See", "kata", "status")
 }
 
 func classConflicts(in input) (conflicts []cause.Cause) {

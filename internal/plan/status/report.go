@@ -67,12 +67,11 @@ func Describe(p *plan.Plan, last *Last) *Report {
 
 	progress := t.progress(p.Intent.Deleting, report.Warnings)
 	work := cmp.Or(remainingWork(in, t, progress), classWork(in, classes))
-	rollout := followRollout(in, t, work)
-	report.Status.LastProgress, report.RecheckAt = rollout.progress, cause.Earliest(p.Now, report.RecheckAt, rollout.stallsAt)
-
 	ready, degrading := whyReadyOrNot(in, t, work, progress), faults(in, t, classes, pool.stalled)
 	if len(degrading) == 0 { // any other fault says more
-		degrading = problemsOf(rollout.stalled)
+		rollout := followRollout(in, classes, work)
+		degrading, report.Status.LastProgress = problemsOf(rollout.stalled), rollout.progress
+		report.RecheckAt = cause.Earliest(p.Now, report.RecheckAt, rollout.stallsAt)
 	}
 	report.Status.Conditions = conditions(in, t, ready, work, degradation(degrading))
 

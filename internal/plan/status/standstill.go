@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"slices"
@@ -53,8 +54,12 @@ type rolloutProgress struct {
 }
 
 // followRollout times the waits that have no deadline of their own, and those whose deadline keeps starting anew.
-func followRollout(in input, t *tally, work cause.Cause) rolloutProgress {
-	if work == nil || isHeldOnPurpose(in, t, work) {
+func followRollout(in input, classes classTally, work cause.Cause) rolloutProgress {
+	if work == nil || isHeldOnPurpose(in, work) {
+		return rolloutProgress{}
+	}
+	due := workThatShouldMove(in, classes, work)
+	if due == nil {
 		return rolloutProgress{}
 	}
 	rollout, digest := rolloutProgress{progress: in.last.Config.LastProgress}, digestOfProgress(in)
@@ -64,66 +69,80 @@ func followRollout(in input, t *tally, work cause.Cause) rolloutProgress {
 	since := rollout.progress.Time.Time
 	rollout.stallsAt = since.Add(cause.StallTime + max(standstillMargin, in.Intent.Spec.Rollout.VerifyTimeout.Duration))
 	if !in.Now.Before(rollout.stallsAt) {
-		rollout.stalled = whatStandsStill(in, work).As(katav1.ReasonNoProgress).After("Nothing has moved since " + cause.Stamp(since) + ".")
+		rollout.stalled = withNextStep(in, due.Words()).As(katav1.ReasonNoProgress).After("Nothing has moved since " + cause.Stamp(since) + ".")
 	}
 	return rollout
 }
 
 // digestOfProgress leaves out boots and reasons, which change on a node that gets nowhere.
-// It has all nodes, as the work may wait for the MCO to update the others.
+// A node that is not to have Kata counts only while the MCO updates it, as the work may wait for that.
 func digestOfProgress(in input) string {
 	digest := fnv.New64a()
 	fmt.Fprint(digest, in.Snapshot.Config.Generation, in.Memory.Deletion, len(in.Work.Behind))
 	for i := range in.nodes {
 		n := &in.nodes[i]
-		digest.Write([]byte(string(n.Phase) + n.Node.Machine.Current + n.Node.Machine.CurrentImage + n.Record.ReadyClasses))
+		machine := &n.Node.Machine
+		if hasWorkAhead(n) || n.Phase == katav1.PhaseReady || machine.Updating() {
+			digest.Write([]byte(n.Node.Name + string(n.Phase) + machine.Current + machine.CurrentImage + n.Record.ReadyClasses))
+		}
 	}
 	return strconv.FormatUint(digest.Sum64(), 16)
 }
 
-// askedHolds are the admin's settings, and the holds that the guarantees allow to last. Other work may wait behind each.
-var askedHolds = []katav1.Reason{
+// sweepingHolds may last, and any other work may wait behind them.
+var sweepingHolds = []katav1.Reason{
 	katav1.ReasonPaused, katav1.ReasonOutsideWindow, katav1.ReasonFrozen, katav1.ReasonSoaking, katav1.ReasonWaitingForApproval,
-	katav1.ReasonRemovalDelay, katav1.ReasonPoolPaused, katav1.ReasonClusterUpgrading,
-	katav1.ReasonKataPodsRunning, katav1.ReasonBlockedByExistingKataPods,
+	katav1.ReasonPoolPaused, katav1.ReasonClusterUpgrading, katav1.ReasonBlockedByExistingKataPods,
 }
 
-func isHeldOnPurpose(in input, t *tally, work cause.Cause) bool {
-	isAsked := func(why cause.Cause) bool { return why != nil && slices.Contains(askedHolds, why.Words().Reason) }
-	holdsSomeNode := func(reason katav1.Reason) bool { return len(t.byReason[reason]) > 0 }
-	classAwaitsItsPods := slices.ContainsFunc(in.Intent.Classes, func(class intent.Class) bool { return class.Leaving })
-	if isAsked(work) || isAsked(in.Work.Background) || slices.ContainsFunc(askedHolds, holdsSomeNode) || classAwaitsItsPods {
-		return true
+func isHeldOnPurpose(in input, work cause.Cause) bool {
+	isSweeping := func(why cause.Cause) bool { return why != nil && slices.Contains(sweepingHolds, why.Words().Reason) }
+	holdsOthers := func(n *Node) bool {
+		holdsItsPool := n.State.WholePool != "" && awaitsRemovalInItsOwnTime(n)
+		return holdsItsPool || slices.Contains(sweepingHolds, n.Record.Reason)
 	}
+	return isSweeping(work) || isSweeping(in.Work.Background) || len(in.nodesThat(holdsOthers)) > 0
+}
+
+// workThatShouldMove is the work whose wait nothing excuses, or nil. It quotes the nodes that are not merely behind others.
+func workThatShouldMove(in input, classes classTally, work cause.Cause) cause.Cause {
 	waiting := in.nodesThat(hasWorkAhead)
-	return len(waiting) > 0 && len(only(waiting, waitsInItsOwnTime)) == len(waiting)
+	due := only(waiting, func(n *Node) bool { return !awaitsInstallInItsOwnTime(n) && !awaitsRemovalInItsOwnTime(n) })
+	ahead := only(due, func(n *Node) bool { return !slices.Contains(passingHolds, n.Record.Reason) })
+	switch {
+	case len(ahead) > 0:
+		return describe(katav1.ReasonNoProgress, ahead)
+	case len(due) > 0:
+		return describe(katav1.ReasonNoProgress, due)
+	case in.Intent.Deleting && len(waiting) > 0: // the rest of a deletion comes after them
+		return nil
+	case len(waiting) > 0 || slices.ContainsFunc(in.Intent.Classes, awaitsItsPods):
+		return cmp.Or(in.Work.Background, classes.awaited())
+	}
+	return work
 }
 
 func hasWorkAhead(n *Node) bool {
 	return n.Phase != "" && n.Phase != katav1.PhaseReady && n.Phase != katav1.PhaseIneligible
 }
 
-// waitsInItsOwnTime is true for a node that is out of service before its install, or that another tool has yet to reach.
-func waitsInItsOwnTime(n *Node) bool {
+func awaitsInstallInItsOwnTime(n *Node) bool {
 	reason := n.Record.Reason
 	return n.Phase == katav1.PhaseWaitingToInstall && (reason == katav1.ReasonNodeUnavailable || reason == katav1.ReasonWaitingForRuntime)
 }
 
-// whatStandsStill quotes the nodes that are not merely behind others, if the work does not say more.
-func whatStandsStill(in input, work cause.Cause) cause.Words {
-	waiting := in.nodesThat(hasWorkAhead)
-	first := only(waiting, func(n *Node) bool { return !slices.Contains(passingHolds, n.Record.Reason) && !waitsInItsOwnTime(n) })
-	words := work.Words()
+func awaitsRemovalInItsOwnTime(n *Node) bool {
+	return n.Record.Reason == katav1.ReasonRemovalDelay || n.Record.Reason == katav1.ReasonKataPodsRunning
+}
+
+func awaitsItsPods(class intent.Class) bool { return class.Leaving }
+
+func withNextStep(in input, words cause.Words) cause.Words {
 	switch {
-	case len(first) > 0:
-		words = describe(words.Reason, first)
-	case len(waiting) > 0:
-		words = describe(words.Reason, waiting)
-	case words.Next == "" && in.Intent.Deleting:
-		words = words.Then("If a KataNode stays, look at its finalizers", "get", "katanodes", "-o", "yaml")
+	case words.Next != "":
+		return words
+	case in.Intent.Deleting && len(in.nodesThat(hasWorkAhead)) == 0:
+		return words.Then("If a KataNode stays, look at its finalizers", "get", "katanodes", "-o", "yaml")
 	}
-	if words.Next == "" {
-		return words.Then("See", "kata", "status")
-	}
-	return words
+	return words.Then("See", "kata", "status")
 }

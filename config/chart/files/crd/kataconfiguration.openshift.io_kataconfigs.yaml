@@ -1626,8 +1626,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               lastProgress:
-                description: lastProgress is set while there is work that none of
-                  your settings holds.
+                description: lastProgress is set while there is work that should move,
+                  and no other fault.
                 properties:
                   digest:
                     description: digest sums up how far all nodes are.
