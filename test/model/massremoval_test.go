@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -108,7 +109,7 @@ func TestExcludingOneNodeLetsNoSlipThrough(t *testing.T) {
 	hosts[0].Exclude(true)
 	w.Run(aWhile)
 	assert.Equal(t, []string{"w1", "w2"}, w.WithRole())
-	assert.Equal(t, "True/MassRemoval", degraded(w))
+	assert.Equal(t, massRemoval, degraded(w))
 }
 
 func TestANodeThatAwaitsAnotherToolMakesNoRemovalSmall(t *testing.T) {
@@ -120,7 +121,7 @@ func TestANodeThatAwaitsAnotherToolMakesNoRemovalSmall(t *testing.T) {
 	waiting.Installed = false
 	working.Label("kata=-")
 	w.Run(aWhile)
-	assert.Equal(t, "True/MassRemoval", degraded(w))
+	assert.Equal(t, massRemoval, degraded(w))
 }
 
 func TestPeerPodNodesCountThoughTheSlipAlsoTakesTheirClass(t *testing.T) {
@@ -203,4 +204,20 @@ func TestHalfAMendedSlipApprovesNoMassRemoval(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []int{1, 1, 1, 1}, w.Reboots(), w)
 	assert.Equal(t, "WaitingToUninstall/MassRemoval", hosts[1].State())
+}
+
+func TestAnApprovalCoversNoDeselectionThatIsNotOnRecord(t *testing.T) {
+	w, hosts := installed(t, 2, onlyKata)
+	w.RefuseWrites("Node")
+	for _, host := range hosts {
+		host.Label("kata=-")
+	}
+	w.Run(time.Minute)
+	w.Approve()
+	w.Run(time.Minute)
+	w.CheckNoWriteLoop()
+
+	w.Refuse = nil
+	w.Run(aWhile)
+	assert.Equal(t, massRemoval, degraded(w))
 }

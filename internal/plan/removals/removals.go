@@ -49,7 +49,7 @@ func Decide(want *intent.Intent, nodes []lifecycle.Decision, now time.Time) Deci
 	case c.leaving == 0, c.leaving <= limit && c.leaving < c.withKata:
 		due := slices.DeleteFunc(c.waiting, func(node *lifecycle.Decision) bool { return !node.IsDue })
 		decision.Allowed = decision.Allowed.Union(allow(due))
-	case want.Approves(mass.approval):
+	case want.Approves(mass.approval) && !slices.ContainsFunc(c.waiting, isUntimed):
 		decision.Allowed = decision.Allowed.Union(allow(c.waiting))
 		decision.Memory.ApprovedAt = now
 	default:
@@ -102,11 +102,14 @@ func hasKata(node *lifecycle.Decision) bool {
 	return node.KataHasWorked()
 }
 
-// allow leaves out a node that has not stored the start of its removalDelay, which names its removal.
+// isUntimed is true until a node has stored the start of its removalDelay, which names its removal.
+// An approval of that node would fit each of its later removals too.
+func isUntimed(node *lifecycle.Decision) bool { return node.Node.Memory.DeselectedAt.IsZero() }
+
 func allow(nodes []*lifecycle.Decision) sets.Set[*facts.Node] {
 	allowed := sets.New[*facts.Node]()
 	for _, node := range nodes {
-		if !node.Node.Memory.DeselectedAt.IsZero() {
+		if !isUntimed(node) {
 			allowed.Insert(node.Node)
 		}
 	}
