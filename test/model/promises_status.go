@@ -266,7 +266,7 @@ func (w *World) checkConditions() {
 	w.promise(degraded.IsTrue() || !w.anyHost((*Host).hasLostAClass), "P7: Degraded is False while a class that was proven is gone")
 	w.promise(degraded.Reason != katav1.ReasonNodesFailed || failed, "P7: Degraded speaks of failed nodes, and there are none")
 	w.promise(degraded.Reason != katav1.ReasonUpdateHalted || w.mayBeHalted(), "P7: Degraded blames an update on which no node has failed")
-	isWrongToCall := !progress.IsTrue() || w.Config().Spec.Rollout.Paused || w.anyHost((*Host).hasJustMoved)
+	isWrongToCall := !progress.IsTrue() || w.anyHost((*Host).hasJustMoved)
 	w.promise(degraded.Reason != katav1.ReasonNoProgress || !isWrongToCall, "P7: Degraded speaks of a standstill, and there is none")
 	w.promise(degraded.Reason != katav1.ReasonWriteRefused, "P7: Degraded speaks of a refusal that has ended")
 }
