@@ -27,7 +27,7 @@ const (
 // so no pod of it can run before the role is given.
 func BootTestClassName(class string) string { return class + katav1.BootTestSuffix }
 
-// BootTest is a test that a node should have. Without a Class, it can have none.
+// BootTest is a test that a node should have. Without a Class of the right handler, it can have none.
 type BootTest struct {
 	Node, HostBootID, For string
 	Tests                 facts.Class
@@ -39,7 +39,7 @@ type BootTest struct {
 func (s Options) BootTestChanges(tests []BootTest, ownPods []*corev1.Pod) (changes []managed.Change) {
 	var missing []*corev1.Pod
 	for _, test := range tests {
-		if test.Class != nil {
+		if test.Class != nil && test.Class.Handler == test.Tests.Handler {
 			missing = append(missing, s.bootTestPod(test))
 		}
 	}

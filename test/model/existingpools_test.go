@@ -339,3 +339,13 @@ func TestAnOlderCacheDoesNotEndTheRemovalFromAPool(t *testing.T) {
 	w.Run(10 * time.Minute)
 	assert.NotNil(t, w.Config(), "both nodes still run Kata")
 }
+
+func TestAnUnknownRenderedConfigCostsNoRole(t *testing.T) {
+	w := model.New(t)
+	host := w.Join("m0", "master", "worker")
+	w.Apply("")
+	w.Run(aWhile)
+	model.Delete[*mcfgv1.MachineConfig](w, host.Node().Annotations["machineconfiguration.openshift.io/currentConfig"])
+	w.Operate()
+	assert.True(t, host.HasRole())
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -151,4 +152,26 @@ func TestAFailedTestPodNamesAMemoryLimitThatOthersGaveIt(t *testing.T) {
 	})
 	w.RunUntil(func() bool { return host.Record().Reason == katav1.ReasonBootTestFailed })
 	assert.Contains(t, host.Record().Message, "A LimitRange or a webhook has limited its memory to 128Mi")
+}
+
+func TestARetestOutlastsTheProbe(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	host := hosts[0]
+	host.NoIsolation = true
+	host.ConfigEdits++
+	awaitTestPod(w, host)
+	host.ProbeDown = true
+	w.Run(time.Minute)
+	assert.False(t, host.HasRole())
+}
+
+func TestATestPodOfAnotherHandlerIsNotStarted(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	w.Apply("rollout: {windows: [{start: '22:00', end: '04:00', timeZone: Europe/Berlim}]}") // so the class is not repaired
+	w.Run(time.Minute)
+	model.Delete[*nodev1.RuntimeClass](w, "kata-boot-test")
+	w.Put(&nodev1.RuntimeClass{ObjectMeta: metav1.ObjectMeta{Name: "kata-boot-test"}, Handler: model.GPU})
+	hosts[0].Reboot()
+	w.Run(aWhile)
+	assert.False(t, hosts[0].HasRole())
 }

@@ -116,7 +116,7 @@ func (c cluster) inspectOutside(want *intent.Intent, n *facts.Node, state instal
 	case !inPlace && !state.Evicted:
 		state.PassedOver = passedOver(n, mco.Matches{})
 		return state
-	case c.hasExtension(n.Machine.Current):
+	case c.hasExtension(n.Machine.Current), inPlace && c.wasProvenOnUnknownConfig(n):
 		state.Progress = installer.Installed
 	case c.selectsExtension(provider), inPlace && c.targetsExtension(state.Returns): // another config of ours would reboot the whole pool
 		state.Progress = installer.Installing
@@ -127,6 +127,12 @@ func (c cluster) inspectOutside(want *intent.Intent, n *facts.Node, state instal
 		state.PassedOver = passedOver(n, mco.Matches{})
 	}
 	return state
+}
+
+// wasProvenOnUnknownConfig tells silence from evidence: a config that cannot be read says nothing against the extension.
+func (c cluster) wasProvenOnUnknownConfig(n *facts.Node) bool {
+	_, isKnown := c.Rendered[n.Machine.Current]
+	return !isKnown && n.HasProvenLabel()
 }
 
 func (c cluster) runtime(n *facts.Node) readiness.Runtime {

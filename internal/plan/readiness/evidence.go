@@ -44,7 +44,8 @@ func (j Judge) gather(c *facts.NodeClass, runtime Runtime) evidence {
 	e.reportLacks = j.missingEvidence(c.Node, e.report)
 	e.lacking = cmp.Or(runtime.Degraded, runtime.Updating, e.reportLacks, e.handlerMissing, runtime.Missing, e.settings.unseen,
 		j.settingsMisplaced(c, e.settings, runtime.Settings))
-	e.tested = (e.lacking == nil || e.keepsLabelThroughEdit(c, runtime)) && j.needsBootTest(c)
+	mayTest := e.lacking == nil || e.keepsLabelThroughEdit(c, runtime) || e.finishesRetest(c, runtime)
+	e.tested = mayTest && j.needsBootTest(c)
 	if e.tested {
 		e.test = j.bootTest(c)
 	}
@@ -56,6 +57,12 @@ func (j Judge) gather(c *facts.NodeClass, runtime Runtime) evidence {
 func (e *evidence) keepsLabelThroughEdit(c *facts.NodeClass, runtime Runtime) bool {
 	lacksMore := cmp.Or(runtime.Updating, e.reportLacks, e.handlerMissing, runtime.Missing) != nil
 	return keepsProof(c) && !runtime.Drained && !lacksMore
+}
+
+// finishesRetest lets a proven class's test pod run to its verdict while the probe is silent. Nothing else could show its fault then.
+func (e *evidence) finishesRetest(c *facts.NodeClass, runtime Runtime) bool {
+	isUndisturbed := c.Node.Ready() && runtime.Updating == nil && runtime.Missing == nil
+	return keepsProof(c) && c.BootTest() != nil && isUndisturbed && !e.hostFails()
 }
 
 func (e *evidence) checkFails() bool { return e.report.result == katav1.CheckFail }
