@@ -133,7 +133,8 @@ func (p *pacer) paced() mco.Pool {
 // they move, so it asks again until no more may go.
 func (p *pacer) next() *round {
 	endsItsBacklog := func(each *pool) bool { return each.load.Pending > 0 && each.load.Pending <= each.free() }
-	r := &round{turning: p.mixed || slices.ContainsFunc(p.all, endsItsBacklog)}
+	gateMayOpen := p.ours != nil && p.ours.Paused && p.ours.load.Pending > 0
+	r := &round{turning: p.mixed || gateMayOpen || slices.ContainsFunc(p.all, endsItsBacklog)}
 	moved := map[*pool]int{}
 	for grants := p.spend(moved); len(grants) > 0; grants = p.spend(moved) {
 		for _, grant := range grants {

@@ -16,6 +16,7 @@ import (
 	"github.com/katagate/katagate/internal/operands"
 	"github.com/katagate/katagate/internal/plan/deletion"
 	"github.com/katagate/katagate/internal/plan/facts"
+	"github.com/katagate/katagate/internal/probe"
 )
 
 // safeToEvict is the cluster autoscaler's annotation. Warm pools set it on their idle pods.
@@ -38,7 +39,8 @@ func (o *Objects) KataPods(spec katav1.KataConfigSpec) []facts.KataPod {
 		class := *pod.Spec.RuntimeClassName
 		// A pod outlives its class, and then only the name is left to go by.
 		handler := cmp.Or(handlers[class], class)
-		if isFinished(pod) || isBootTest(pod) || (!ours.Has(class) && handler != spec.RuntimeClass.Handler && !strings.HasPrefix(handler, "kata")) {
+		isKata := ours.Has(class) || handler == spec.RuntimeClass.Handler || isKataHandler(handler)
+		if isFinished(pod) || isBootTest(pod) || !isKata {
 			continue
 		}
 		kataPod := facts.KataPod{Namespace: pod.Namespace, Name: pod.Name, Class: class, Node: pod.Spec.NodeName, Pending: pod.Status.Phase == corev1.PodPending}
@@ -57,6 +59,11 @@ func (o *Objects) KataPods(spec katav1.KataConfigSpec) []facts.KataPod {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	return pods
+}
+
+// isKataHandler knows the names that the extension and kata-deploy give.
+func isKataHandler(handler string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(handler, probe.RustHandlerPrefix), "kata")
 }
 
 // isOwnPod does not go by our label alone, as a user may put that on a Kata pod, which must
@@ -93,13 +100,13 @@ func (o *Objects) addOwnPod(node *facts.Node, pod *corev1.Pod) {
 	case component == operands.ProbeComponent && !pod.DeletionTimestamp.IsZero():
 		node.OldProbePod = max(node.OldProbePod, pod.Name)
 	case component == operands.ProbeComponent:
-		probe := &facts.ProbePod{Name: pod.Name, Ready: podCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue, Problem: whyNotStarted(pod)}
+		found := &facts.ProbePod{Name: pod.Name, Ready: podCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue, Problem: whyNotStarted(pod)}
 		if isUnschedulable(pod) {
-			probe.Problem = "the scheduler cannot place its pod"
+			found.Problem = "the scheduler cannot place its pod"
 		}
 		// Of two pods, always take the same one, or the status would flap.
-		if other := node.ProbePod; other == nil || (probe.Ready && !other.Ready) || (probe.Ready == other.Ready && probe.Name < other.Name) {
-			node.ProbePod = probe
+		if other := node.ProbePod; other == nil || (found.Ready && !other.Ready) || (found.Ready == other.Ready && found.Name < other.Name) {
+			node.ProbePod = found
 		}
 	case component == operands.BootTestComponent:
 		node.BootTests = append(node.BootTests, *o.readBootTest(pod))

@@ -115,7 +115,7 @@ func (w *World) noteGateAtRest(config *kataConfig) {
 		w.gate.tolerated = max(w.gate.tolerated, int(config.Spec.Rollout.MaxFailures))
 	}
 	pool := w.ourPool()
-	w.gate.forbidden = config != nil && gatesUpdates(config) && !isDeleted(config) && !w.takingOver() && w.forbidsReboots(config)
+	w.gate.forbidden = config != nil && gatesUpdates(config) && !isKept(config) && !w.takingOver() && w.forbidsReboots(config)
 	isOver := !w.anyHost((*Host).isBehindOurPool)
 	for _, host := range w.hosts {
 		if host.inWave && (pool == nil || !w.isGated(pool.Status.Configuration.Name, pool.Spec.Configuration.Name)) {

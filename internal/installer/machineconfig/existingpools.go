@@ -189,7 +189,7 @@ func (f fleet) addToPool(p *pool) (work installer.Work) {
 		if refusal != nil {
 			work.Problems = []cause.Cause{refusal}
 		}
-		hold := cmp.Or(refusal, f.settingsReachNoNode(), f.foreignHold(), f.Holds.Installs, f.WholePoolHolds[p.Name], f.renderProblem(p), p.paused())
+		hold := cmp.Or(refusal, f.settingsReachNoNode(), f.foreignHold(), f.Holds.Installs, f.WholePoolHolds[p.Name], f.renderProblem(p), p.stopped())
 		if hold != nil {
 			work.Queues = f.wholePoolQueues(katav1.ActionInstall, p, hold)
 			return work

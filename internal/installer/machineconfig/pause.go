@@ -20,7 +20,7 @@ func (f fleet) whyShut(g gate) cause.Cause {
 	case f.Intent.Uninstalls() && slices.ContainsFunc(g.left, isSound):
 		return notWorthUpdating
 	case f.Intent.Uninstalls():
-		return nil
+		return f.forbidden()
 	case g.halt != nil:
 		return g.halt
 	case f.updateForbidden(g.left) != nil:
@@ -34,7 +34,25 @@ func (f fleet) whyShut(g gate) cause.Cause {
 	case f.configs.replacesTarget || g.update.Target != f.target():
 		return waitingForRender
 	}
-	return nil
+	return f.behindRemovals(g.update)
+}
+
+// behindRemovals holds an update of ours while a node is leaving the pool, or is nil. The MCO counts that node
+// in worker, and would start a whole wave beside it. What may be a fix waits for nothing.
+func (f fleet) behindRemovals(update memory.Update) cause.Cause {
+	if !update.Own || update.Doubted {
+		return nil
+	}
+	var leaving awaitsRemovals
+	for _, m := range f.Members {
+		if m.State.Progress == installer.Removing && m.IsRebooting() {
+			leaving = append(leaving, m.Node.Name)
+		}
+	}
+	if len(leaving) == 0 {
+		return nil
+	}
+	return leaving
 }
 
 // updateForbidden lets an update that costs no reboot go on outside the windows, and in a freeze.
@@ -106,8 +124,9 @@ func (g gate) remembered() memory.Update {
 // pausedSince is zero unless we are to keep the pool paused.
 func (f fleet) pausedSince() time.Time {
 	// The MCO starts as soon as it has rendered, so our change must not find the pool
-	// open if the admin has paused the rollout since it was written.
-	isShut := f.gate.shut != nil || f.gate.pausedAtRest != nil || (f.configs.replacesTarget && f.Intent.NotNow != nil)
+	// open if the admin has paused the rollout since it was written, or a removal has started.
+	awaitsRenderShut := f.configs.replacesTarget && cmp.Or(f.Intent.NotNow, f.behindRemovals(f.gate.update)) != nil
+	isShut := f.gate.shut != nil || f.gate.pausedAtRest != nil || awaitsRenderShut
 	if !isShut || f.ours.Paused { // a pause of the admin's stays theirs
 		return time.Time{}
 	}

@@ -165,7 +165,7 @@ type configFiles struct {
 	installed, reported bool
 	// lacking is true if a probe has found that the handler has no configuration, and not just been unable to tell.
 	lacking bool
-	// silent is true if a node that is up has said nothing, and so may disagree.
+	// silent is true if a node that is up has said nothing or cannot tell, and so may disagree.
 	silent bool
 	// nodes has one example for each path that a drop-in would have.
 	nodes map[string]configOnNode
@@ -183,8 +183,10 @@ func (f fleet) findConfigFiles(handler string) configFiles {
 		// Of whichever boot, or a reboot would make the other nodes seem to agree.
 		report := m.Node.LastReportOn(handler, f.Intent.Spec.RuntimeClass.Handler)
 		found.installed, found.reported = true, found.reported || (report != nil && report.BootID == m.Node.BootID)
-		found.silent = found.silent || (report == nil && m.Node.Ready())
-		found.lacking = found.lacking || (report != nil && report.Kata.ConfigFile == "" && slices.ContainsFunc(report.Checks, hasFailed))
+		namesNoFile := report == nil || report.Kata.ConfigFile == ""
+		lacksFile := namesNoFile && report != nil && slices.ContainsFunc(report.Checks, hasFailed)
+		cannotTell := namesNoFile && !lacksFile && (report == nil || slices.ContainsFunc(report.Checks, isInconclusive))
+		found.silent, found.lacking = found.silent || (cannotTell && m.Node.Ready()), found.lacking || lacksFile
 		if report != nil && report.Kata.ConfigFile != "" && report.Kata.ConfigFile != last {
 			last = report.Kata.ConfigFile
 			found.nodes[probe.SettingsFile(last)] = cmp.Or(found.nodes[probe.SettingsFile(last)], configOnNode{m.Node.Name, last})
@@ -192,6 +194,8 @@ func (f fleet) findConfigFiles(handler string) configFiles {
 	}
 	return found
 }
+
+func isInconclusive(check katav1.Check) bool { return check.Result == katav1.CheckUnknown }
 
 func hasFailed(check katav1.Check) bool { return check.Result == katav1.CheckFail }
 

@@ -34,13 +34,17 @@ func (f fleet) reportUpdate() installer.Work {
 	case updateUnapproved:
 		work.Approvals = []katav1.PendingApproval{stop.pending(len(g.left))}
 	}
+	removals, isBehindRemovals := g.shut.(awaitsRemovals)
 	work.Background = cmp.Or(g.stop, f.configs.work.Background, f.atLivePace().stopped(), cause.Cause(gatedUpdate(wave)))
+	if isBehindRemovals {
+		work.Background = removals
+	}
 	if len(g.left) > 0 && forbidden != nil {
 		work.Background = forbidden
 	}
 	// A wave that has started goes on through any pause.
 	work.Behind = wave
-	isHeld := cmp.Or(forbidden, g.halt, g.stop, f.RemovalHold) != nil || f.ours.Paused || f.Intent.Uninstalls()
+	isHeld := cmp.Or(forbidden, g.halt, g.stop, f.RemovalHold) != nil || f.ours.Paused || f.Intent.Uninstalls() || isBehindRemovals
 	if !isHeld {
 		for _, m := range g.left {
 			work.Behind = append(work.Behind, m.Node.Name)

@@ -17,7 +17,8 @@ func (f fleet) backlogs() (backlogs []installer.Backlog) {
 		}
 		backlog := installer.Backlog{Free: p.Free(p.load)}
 		for _, m := range p.members {
-			if m.Node.Machine.Available() && m.Node.Machine.Desired != p.Target {
+			lacksImage := p == f.ours && f.desiredBy(m) != f.target()
+			if m.Node.Machine.Available() && (m.Node.Machine.Desired != p.Target || lacksImage) {
 				backlog.Members = append(backlog.Members, m)
 			}
 		}

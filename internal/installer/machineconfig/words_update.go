@@ -26,6 +26,12 @@ func (nodes gateShut) Words() cause.Words {
 	return cause.Say(katav1.ReasonOtherUpdate, "The pool kata-oc is being updated. Its next nodes start once Kata is proven on "+text.List(nodes, 3)+".")
 }
 
+type awaitsRemovals []string
+
+func (nodes awaitsRemovals) Words() cause.Words {
+	return cause.Say(katav1.ReasonQueued, "The update of the pool kata-oc goes on once Kata is removed from "+text.List(nodes, 3)+".")
+}
+
 var firstWaveIsDue = cause.Say(katav1.ReasonOtherUpdate, "The pool kata-oc is being updated. Further nodes join it once Kata is proven on a first wave.")
 
 var notWorthUpdating = cause.Say(katav1.ReasonUninstalling, "The nodes of kata-oc are not updated, as they are about to leave it.")
