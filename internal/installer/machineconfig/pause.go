@@ -33,8 +33,10 @@ func (f fleet) whyShut(g gate) cause.Cause {
 		return g.stop
 	case f.configs.replacesTarget || g.update.Target != f.target():
 		return waitingForRender
+	case !f.OwnPool.Memory.PausedSince.IsZero(): // a removal that was granted beside an open gate is within the budget
+		return f.behindRemovals(g.update)
 	}
-	return f.behindRemovals(g.update)
+	return nil
 }
 
 // behindRemovals holds an update of ours while a node is leaving the pool, or is nil. The MCO counts that node
