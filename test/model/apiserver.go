@@ -74,6 +74,7 @@ func (a *apiServer) write(o object, mustExist bool, next func(stored object) obj
 	}
 	if w.Refuse != nil {
 		if err := w.Refuse(o); err != nil {
+			w.noteRefused(o)
 			return err
 		}
 	}

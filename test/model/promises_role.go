@@ -66,6 +66,15 @@ func (w *World) checkRecord(kataNode *katav1.KataNode) {
 	}
 }
 
+// noteRefused remembers a failure that the operator was kept from recording.
+func (w *World) noteRefused(o object) {
+	kataNode, isRecord := o.(*katav1.KataNode)
+	host := w.hosts[o.GetName()]
+	if isRecord && host != nil && writesAreRefused.allows(kataNode.Status.Phase.Failed() && kataNode.Status.Reason != katav1.ReasonUpdating) {
+		host.wasCalledFailed = true
+	}
+}
+
 // hasFailedBefore also takes a failure that the last record had no way to show.
 func (h *Host) hasFailedBefore() bool {
 	last := h.Record().Phase
