@@ -58,7 +58,7 @@ var faults = []fault{
 		classes, "return pod.HasRun", "$0 || PLANTED",
 	}},
 	{"no boot test", `with no boot test on this boot`, edit{
-		evidence, "runtime)) && j.needsBootTest(c)", "$0 && !PLANTED",
+		evidence, "mayTest && j.needsBootTest(c)", "$0 && !PLANTED",
 	}},
 	{"pool open at rest", `while reboots are forbidden`, edit{
 		pause, "|| admitsNewNode || leavesItBehind", "$0 || PLANTED",
