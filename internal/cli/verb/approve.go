@@ -98,14 +98,18 @@ func approveChange(config *katav1.KataConfig, pending katav1.PendingApproval, wa
 	isOver := func(name string) bool {
 		return !slices.ContainsFunc(waiting, func(other katav1.PendingApproval) bool { return other.Name == name })
 	}
-	effect := text.Line(pending.Message, maxEffect)
-	kind, _, _ := strings.Cut(pending.Name, "-")
-	o := approved("The change "+pending.Name, append([]string{effect}, holds(config, liftedBy[kind])...))
-	if pending.Stage != "" {
-		o = approved("The new run of the stage "+pending.Stage, effectsOfStage(config, effect))
-	}
+	o := approvedChange(config, pending)
 	o.Patch.Spec.Rollout.ApprovedChanges = append(slices.DeleteFunc(slices.Clone(config.Spec.Rollout.ApprovedChanges), isOver), pending.Name)
 	return o
+}
+
+func approvedChange(config *katav1.KataConfig, pending katav1.PendingApproval) Outcome {
+	effect := text.Line(pending.Message, maxEffect)
+	if pending.Stage != "" {
+		return approved("The new run of the stage "+pending.Stage, effectsOfStage(config, effect))
+	}
+	kind, _, _ := strings.Cut(pending.Name, "-")
+	return approved("The change "+pending.Name, append([]string{effect}, holds(config, liftedBy[kind])...))
 }
 
 const maxEffect = 1024

@@ -183,11 +183,15 @@ func (f fleet) findConfigFiles(handler string) configFiles {
 		// Of whichever boot, or a reboot would make the other nodes seem to agree.
 		report := m.Node.LastReportOn(handler, f.Intent.Spec.RuntimeClass.Handler)
 		found.installed, found.reported = true, found.reported || (report != nil && report.BootID == m.Node.BootID)
-		namesNoFile := report == nil || report.Kata.ConfigFile == ""
-		lacksFile := namesNoFile && report != nil && slices.ContainsFunc(report.Checks, hasFailed)
-		cannotTell := namesNoFile && !lacksFile && (report == nil || slices.ContainsFunc(report.Checks, isInconclusive))
-		found.silent, found.lacking = found.silent || (cannotTell && m.Node.Ready()), found.lacking || lacksFile
-		if report != nil && report.Kata.ConfigFile != "" && report.Kata.ConfigFile != last {
+		switch {
+		case report == nil:
+			found.silent = found.silent || m.Node.Ready()
+		case report.Kata.ConfigFile == "" && slices.ContainsFunc(report.Checks, hasFailed):
+			found.lacking = true
+		case report.Kata.ConfigFile == "":
+			cannotTell := slices.ContainsFunc(report.Checks, isInconclusive)
+			found.silent = found.silent || (cannotTell && m.Node.Ready())
+		case report.Kata.ConfigFile != last:
 			last = report.Kata.ConfigFile
 			found.nodes[probe.SettingsFile(last)] = cmp.Or(found.nodes[probe.SettingsFile(last)], configOnNode{m.Node.Name, last})
 		}
