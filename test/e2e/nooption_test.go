@@ -189,9 +189,12 @@ func lostClassHasFailed(t *testing.T, c *harness.Cluster) {
 	}
 	c.WaitForClasses(map[string][]string{})
 	assert.Contains(t, c.WaitForCondition(katav1.ConditionDegraded, "True/ClassFailed"), "kata-tdx")
-	out, code := kata(c, "status")
-	assert.Equal(t, cli.ExitNeedsAttention, code, out)
-	assert.Regexp(t, `kata-tdx +kata-tdx +0 of 2`, out)
+	// The first node's failure makes it Degraded, and the count follows the second node's label.
+	c.Eventually(func(t *assert.CollectT) {
+		out, code := kata(c, "status")
+		assert.Equal(t, cli.ExitNeedsAttention, code, out)
+		assert.Regexp(t, `kata-tdx +kata-tdx +0 of 2`, out)
+	})
 	assert.Len(t, withRole(c), 2)
 
 	c.Apply(rackA)
