@@ -19,6 +19,12 @@ func poolIsPaused(c *harness.Cluster) bool {
 	return c.Run("get", "machineconfigpool", "kata-oc", "-o", "jsonpath={.spec.paused}") == "true"
 }
 
+// waitUntilPoolIsResumed is needed after an update too: the status does not wait for our own pause to be lifted.
+func waitUntilPoolIsResumed(c *harness.Cluster) {
+	c.T.Helper()
+	c.Eventually(func(t *assert.CollectT) { assert.False(t, poolIsPaused(c)) })
+}
+
 // onSix gives worker-0 to worker-5 the same value.
 func onSix[V any](value V) map[string]V {
 	nodes := map[string]V{}
@@ -72,7 +78,7 @@ func TestAFleetOfSix(t *testing.T) {
 	reboots[hit], roles[hit] = 3, "+-+"
 	c.WaitForRoles(roles)
 	c.WaitUntilFinished()
-	assert.False(t, poolIsPaused(c))
+	waitUntilPoolIsResumed(c)
 	assert.Equal(t, reboots, c.Rebooted())
 	history := func(path string) string {
 		return c.Run("get", "katanode", hit, "-o", "jsonpath={.status.history.entries"+path+"}")
@@ -106,7 +112,7 @@ func TestKilledThroughAGatedUpdateAndARollback(t *testing.T) {
 	c.Apply(two + "logLevel: debug")
 	c.WaitForRoles(map[string]string{"worker-0": "+-+", "worker-1": "+-+"})
 	c.WaitUntilFinished()
-	assert.False(t, poolIsPaused(c))
+	waitUntilPoolIsResumed(c)
 	assert.Equal(t, map[string]int{"worker-0": 2, "worker-1": 2}, c.Rebooted())
 
 	t.Log("A node that is never proven goes back, and stays there.")

@@ -130,10 +130,13 @@ func acceptingCostsTheTuning(t *testing.T, c *harness.Cluster) {
 	waitForPool(c, "worker", "50-nto-worker", false, "worker-1")
 	waitForPool(c, "worker-cnf", "50-nto-worker", false, "cnf")
 	c.WaitForNode("worker-0", "Ready")
+	// worker-0 may be proven on a config that was rendered before the tuning went.
+	c.Eventually(func(t *assert.CollectT) {
+		for _, node := range tunedNodes {
+			assert.NotContains(t, runningConfig(t, c, node).Spec.KernelArguments, tuning.KernelArgument, node)
+		}
+	})
 	assert.Subset(t, c.Rebooted(), map[string]int{"worker-1": 1, "cnf": 1}, "neither was selected")
-	for _, node := range tunedNodes {
-		assert.NotContains(t, runningConfig(t, c, node).Spec.KernelArguments, tuning.KernelArgument, node)
-	}
 }
 
 func TestInUseWithKubeletConfigs(t *testing.T) {
@@ -308,8 +311,8 @@ func poolHasOurPaceOnlyWhileWeWork(t *testing.T, c *harness.Cluster) {
 	assert.True(t, fetch[corev1.Node](t, c, "failing").Spec.Unschedulable)
 	shell(c, "oc "+command)
 	waitForPool(c, "worker", "00-worker", true, "failing")
+	c.Eventually(func(t *assert.CollectT) { assert.False(t, fetch[corev1.Node](t, c, "failing").Spec.Unschedulable) })
 	c.Run("wait", "--for=condition=Updated", "--timeout=2m", "machineconfigpool/worker")
-	assert.False(t, fetch[corev1.Node](t, c, "failing").Spec.Unschedulable)
 	assert.NotContains(t, c.Rebooted(), "failing")
 	c.DeleteConfig()
 }

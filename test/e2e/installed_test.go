@@ -52,6 +52,7 @@ func TestOnAnInstalledCluster(t *testing.T) {
 
 func settledClusterGetsNoWrites(t *testing.T, c *harness.Cluster) {
 	status := func() string { return c.Run("get", "kataconfig", "kata", "-o", "jsonpath={.status}") }
+	c.WaitForAPass() // the status may tell of the end before the pool has its idle pace
 	before := status()
 	c.RestartOperator()
 	since := time.Now()

@@ -142,7 +142,7 @@ func closedWindowHoldsAnUpdate(t *testing.T, c *harness.Cluster) {
 	c.Run("delete", "machineconfig", "60-quiet")
 	c.WaitUntilFinished()
 	c.Apply("")
-	c.Eventually(func(t *assert.CollectT) { assert.False(t, poolIsPaused(c)) })
+	waitUntilPoolIsResumed(c)
 	assert.Empty(t, c.Rebooted())
 }
 
@@ -221,6 +221,9 @@ func slipEmptiesNoFleet(t *testing.T, c *harness.Cluster) {
 	first := waitForApproval()
 	c.Apply(rackA)
 	waitUntilBothAreReady(c)
+	// The status may be ahead of the Nodes, which must forget when they were deselected.
+	c.WaitForNode("worker-0", "Ready")
+	c.WaitForNode("worker-1", "Ready")
 	second := waitForApproval()
 	assert.NotEqual(t, first, second, "an approval must not carry over")
 	assert.Equal(t, onEach([]string{"worker-0", "worker-1"}, "+"), c.Watcher.Roles())
@@ -237,11 +240,10 @@ func slipEmptiesNoFleet(t *testing.T, c *harness.Cluster) {
 func lostCRDUninstallsNothing(t *testing.T, c *harness.Cluster) {
 	roles := c.Watcher.Roles()
 	t.Log("The operator learns of it only later.")
-	c.Run("-n", c.Namespace, "scale", "deployment/katagate", "--replicas=0")
-	c.Eventually(func(t *assert.CollectT) { assert.Empty(t, c.Pods("operator")) })
+	scaleOperator(c, 0)
 	c.Run("delete", "crd", "kataconfigs."+katav1.GroupVersion.Group, "--wait=false")
 	c.WaitForOutput("Z", "get", "kataconfig", "kata", "-o", "jsonpath={.metadata.deletionTimestamp}")
-	c.Run("-n", c.Namespace, "scale", "deployment/katagate", "--replicas=1")
+	scaleOperator(c, 1)
 
 	c.Run("wait", "--for=delete", "--timeout=2m", "crd/kataconfigs."+katav1.GroupVersion.Group)
 	assert.Empty(t, c.Rebooted())

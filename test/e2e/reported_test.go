@@ -40,10 +40,12 @@ func TestTheReportedCase(t *testing.T) {
 	assert.Contains(t, read(t, c.HostDir("worker-0")+"/etc/crio/crio.conf.d/01-ctrcfg-logLevel"), "debug")
 	assert.Regexp(t, `kataconfig +False +2 +2 `, c.Run("get", "kataconfig"))
 	c.WaitForOutput("worker-0 Running", "get", "pod", "app", "-o", "jsonpath={.spec.nodeName} {.status.phase}")
-	assert.Len(t, c.Pods("monitor"), 2)
+	c.Eventually(func(t *assert.CollectT) { assert.Len(t, c.Pods("monitor"), 2) })
 
-	events := strings.Fields(c.Run("get", "events", "--field-selector=involvedObject.kind=KataNode,involvedObject.name=worker-1", "-o", "jsonpath={.items[*].reason}"))
-	assert.Equal(t, []string{"Installing", "Ready"}, events)
+	c.Eventually(func(t *assert.CollectT) {
+		events, _ := c.TryOC("", "get", "events", "--field-selector=involvedObject.kind=KataNode,involvedObject.name=worker-1", "-o", "jsonpath={.items[*].reason}")
+		assert.Equal(t, []string{"Installing", "Ready"}, strings.Fields(events))
+	})
 	log, err := c.PodLog(c.Namespace, c.Pods("operator")[0].Name)
 	require.NoError(t, err)
 	// The log has every phase. The probe may report before the MCO is done, and then nothing awaits proof.

@@ -132,6 +132,8 @@ func TestLivingWithTheMCO(t *testing.T) {
 	node := c.Run("get", "pod", "app", "-o", "jsonpath={.spec.nodeName}")
 	c.Run("label", "node", node, "kata-")
 	assert.Contains(t, c.WaitForNode(node, "WaitingToUninstall/KataPodsRunning").Message, "default/app")
+	// Or the status could still be the finished one from before the node was deselected.
+	c.WaitForOutput(node, "get", "kataconfig", "kata", "-o", "jsonpath={.status.kataNodes.waitingToUninstall}")
 	assert.True(t, c.HasRuntime(node))
 	c.Run("delete", "pod", "app")
 	c.WaitUntilFinished()

@@ -162,6 +162,7 @@ func otherClassIsAdoptedByPlansLines(t *testing.T, c *harness.Cluster, node stri
 
 	c.Run("patch", "kataconfig", "kata", "--type=merge", "-p", "spec:\n"+string(lines))
 	c.WaitForClasses(map[string][]string{node: {class}})
+	c.WaitForOutput(katav1.ClassLabel(class), "get", "runtimeclass", class, "-o", "jsonpath={.scheduling.nodeSelector}")
 	after := fetch[nodev1.RuntimeClass](t, c, class)
 	assert.Equal(t, map[string]string{katav1.ClassLabel(class): ""}, after.Scheduling.NodeSelector)
 	assert.Equal(t, before.UID, after.UID)

@@ -52,10 +52,15 @@ func finishTakeover(t *testing.T, c *harness.Cluster, target string, roles map[s
 	t.Helper()
 	c.WaitUntilFinished()
 	c.WaitForRoles(roles)
+	// The status does not wait for the workloads' adoption.
+	c.Eventually(func(t *assert.CollectT) {
+		owners, err := c.TryOC("", "-n", c.Namespace, "get", "runtimeclasses,securitycontextconstraints,daemonsets", "-o", "jsonpath={.items[*].metadata.ownerReferences}")
+		assert.NoError(t, err)
+		assert.Empty(t, owners)
+	})
 	assert.Equal(t, map[string]int{"worker-0": 1, "worker-1": 1}, c.Rebooted(), "only the old operator's reboots")
 	assert.Equal(t, target, rendered(c))
 	assert.JSONEq(t, `{"matchLabels":{"kataconfiguration.openshift.io/enrolled":""}}`, c.Run("get", "machineconfigpool", "kata-oc", "-o", "jsonpath={.spec.nodeSelector}"))
-	assert.Empty(t, c.Run("-n", c.Namespace, "get", "runtimeclasses,securitycontextconstraints,daemonsets", "-o", "jsonpath={.items[*].metadata.ownerReferences}"))
 }
 
 func TestTakeoverOfAFinishedInstall(t *testing.T) {

@@ -148,7 +148,7 @@ func haltedUpdateStaysHalted(t *testing.T, c *harness.Cluster, from harness.Rele
 	c.WaitForRoles(except(roles, hit, "+-+"))
 	c.WaitUntilFinished()
 	c.WaitForCondition(katav1.ConditionDegraded, "False/AsExpected")
-	assert.False(t, poolIsPaused(c))
+	waitUntilPoolIsResumed(c)
 	assert.Equal(t, except(reboots, hit, 3), c.Rebooted())
 }
 

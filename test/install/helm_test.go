@@ -67,6 +67,7 @@ nodes:
 	c.Apply("runtimeClass: {handler: kata-qemu}")
 	c.WaitForNode("node-0", "WaitingToInstall/WaitingForRuntime")
 	c.WaitForNode("node-1", "WaitingToInstall/WaitingForRuntime")
+	c.WaitForOutput("/kata", "get", "runtimeclasses", "-o", "name")
 	c.StartKataPod("default", "app")
 	c.WaitForOutput("Unschedulable", "get", "pod", "app", "-o", "jsonpath={.status.conditions[*].reason}")
 	assert.Empty(t, c.Watcher.Roles())

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/operands"
 	"github.com/katagate/katagate/test/harness"
 )
 
@@ -61,6 +62,8 @@ func TestMakeDeploy(t *testing.T) {
 	holdTheLastDrain(c)
 	c.DeleteConfig()
 	assert.Equal(t, map[string]int{"worker": 2}, c.Rebooted())
+	// The finalizer does not wait for this deletion, which has a grant of its own.
+	c.WaitForOutput("NotFound", "-n", operands.DashboardNamespace, "get", "configmap", operands.DashboardName)
 	assertEveryGrantWasUsed(t, c, config)
 }
 

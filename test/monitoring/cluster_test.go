@@ -104,7 +104,7 @@ nodes:
 	step("the dashboard and the Service are repaired, then left alone", operandsAreRepaired)
 
 	c.DeleteConfig()
-	assert.Empty(t, c.Run("-n", operands.DashboardNamespace, "get", "configmap", operands.DashboardName, "--ignore-not-found"))
+	c.WaitForOutput("NotFound", "-n", operands.DashboardNamespace, "get", "configmap", operands.DashboardName)
 	assert.Equal(t, "service/katagate-console\nservice/katagate-metrics", c.Run("-n", c.Namespace, "get", "services", "-o", "name"))
 	prom.waitFor(t, `katagate_role_withdrawals_total{cause="Removal"} == 2 and on () sum(katagate_nodes) == 0`)
 }
