@@ -263,5 +263,10 @@ func (w *World) hasWishedFiles(host *Host) bool {
 	current := get[*mcfgv1.MachineConfig](w.live, host.Node().Annotations[currentKey])
 	hasLevel := current != nil && strings.Contains(string(current.Spec.Config.Raw), "log_level") == (spec.LogLevel != "")
 	lacksSettings := func(class katav1.AdditionalClass) bool { return host.Settings(class.Name) != class.Settings }
-	return hasLevel && host.Settings("kata") == spec.RuntimeClass.Settings && !slices.ContainsFunc(spec.AdditionalClasses, lacksSettings)
+	keepsDroppedSettings := func(name string) bool {
+		isListed := slices.ContainsFunc(spec.AdditionalClasses, func(class katav1.AdditionalClass) bool { return class.Name == name })
+		return !isListed && host.Settings(name) != "" && host.settingsFile(name) != host.settingsFile("kata")
+	}
+	hasClassSettings := !slices.ContainsFunc(spec.AdditionalClasses, lacksSettings) && !slices.ContainsFunc(classNames, keepsDroppedSettings)
+	return hasLevel && host.Settings("kata") == spec.RuntimeClass.Settings && hasClassSettings
 }
