@@ -42,6 +42,8 @@ type Work struct {
 	Halt cause.Cause
 	// CancelsInstalls is true while the installs that have their turn cannot start for long. They would keep removals waiting.
 	CancelsInstalls bool
+	// KeepsPoolLabels is true when the pool kata-oc is not this installer's. Taking a node out of it would reboot that node.
+	KeepsPoolLabels bool
 	// Approvals would let an update go on.
 	Approvals []katav1.PendingApproval
 	// Transition is a takeover or a teardown, which says more than any node does.
@@ -112,6 +114,7 @@ func (w Work) And(other Work) Work {
 	w.Halt, w.UpdateRemains = cmp.Or(w.Halt, other.Halt), w.UpdateRemains || other.UpdateRemains
 	w.Update, w.Approvals = cmp.Or(w.Update, other.Update), slices.Concat(w.Approvals, other.Approvals)
 	w.HoldsChange, w.CancelsInstalls = w.HoldsChange || other.HoldsChange, w.CancelsInstalls || other.CancelsInstalls
+	w.KeepsPoolLabels = w.KeepsPoolLabels || other.KeepsPoolLabels
 	w.Behind, w.Hazards = slices.Concat(w.Behind, other.Behind), slices.Concat(w.Hazards, other.Hazards)
 	w.Problems, w.Warnings = slices.Concat(w.Problems, other.Problems), slices.Concat(w.Warnings, other.Warnings)
 	return w

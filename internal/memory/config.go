@@ -37,11 +37,23 @@ type Config struct {
 
 	MassRemoval MassRemoval `json:"massRemoval,omitzero"`
 
+	// Waivers stay in force while the spec has a slip, which may hide them.
+	Waivers Waivers `json:"waivers,omitzero"`
+
 	CacheWait CacheWait `json:"settling,omitzero"`
 	// DeletedBy is settled when the deletion is first seen.
 	DeletedBy Deleter      `json:"deletedBy,omitempty"`
 	Deletion  DeletionStep `json:"deletion,omitempty"`
 }
+
+// Waivers are spec.probe.ignoreChecks, and spec.probe.bootSandbox: false.
+type Waivers struct {
+	Checks   []string `json:"checks,omitempty"`
+	BootTest bool     `json:"bootTest,omitempty"`
+}
+
+// IsZero is also true for an empty list.
+func (w Waivers) IsZero() bool { return len(w.Checks) == 0 && !w.BootTest }
 
 // MassRemoval is kept from when deselected nodes first wait for an approval until each has its answer.
 type MassRemoval struct {

@@ -53,7 +53,10 @@ func (p *Plan) enrolments(grants []budget.Wait) (changes []Enrolment) {
 			continue
 		}
 		kept := keptEnrolment(decision, p.Now)
-		if p.Work.CancelsInstalls && decision.State.Progress == installer.Granted {
+		switch {
+		case p.Work.KeepsPoolLabels:
+			kept = Enrolment{Node: decision.Node, InPool: decision.Node.HasPoolLabel()}
+		case p.Work.CancelsInstalls && decision.State.Progress == installer.Granted:
 			kept = Enrolment{Node: decision.Node}
 		}
 		kept.Grant.RemovalOf = countedRemoval(decision, p.Removals.Allowed.Has(decision.Node))

@@ -121,6 +121,7 @@ func Make(snapshot *facts.Snapshot, now time.Time) *Plan {
 	p.Memory = remembered
 	p.Memory.Deletion, p.Memory.CacheWait = step.Step, p.Work.CacheWait
 	p.Memory.Pools, p.Memory.LeavingPools = p.Work.Pools, p.Work.LeavingPools
+	p.Memory.Waivers = want.Waivers()
 	p.Memory.MassRemoval, p.Memory.Stages = p.Removals.Memory, memory.Stages{}
 	if !snapshot.OwnPool.Ours {
 		p.Memory.Stages = p.Stages.Memory

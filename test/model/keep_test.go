@@ -7,6 +7,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
@@ -119,4 +120,41 @@ func TestADeletionWithKeepWaitsForTheRevertOfAChangeThatBitLate(t *testing.T) {
 	w.Run(aWhile)
 	assert.Len(t, w.WithRole(), 4)
 	assert.Nil(t, w.Config())
+}
+
+func TestTakingBackAPausedDeletionAndResumingInOneEditTakesNoRole(t *testing.T) {
+	w, _ := installed(t, 3, "")
+	w.Apply(paused)
+	w.DeleteConfig()
+	w.Run(aWhile)
+	w.Apply(keep)
+	w.Run(aWhile)
+	assert.Nil(t, w.Config())
+	assert.Len(t, w.WithRole(), 3)
+}
+
+func TestAnExternalSuccessorLeavesTheNodesInThePool(t *testing.T) {
+	w, _ := installed(t, 3, keep)
+	w.DeleteConfig()
+	w.Run(aWhile)
+	w.Apply("installer: External")
+	w.Run(aWhile)
+	assert.Equal(t, []int{1, 1, 1}, w.Reboots())
+	assert.Len(t, w.WithRole(), 3)
+	assert.Contains(t, message(w, katav1.ConditionReady), "The pool kata-oc is left from an earlier KataConfig")
+
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Nil(t, w.Config())
+	assert.Equal(t, []int{1, 1, 1}, w.Reboots())
+}
+
+func TestTheAdviceToTakeADeletionBackNamesTheKataConfigThatWouldTakeOver(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	w.Put(&katav1.KataConfig{ObjectMeta: metav1.ObjectMeta{Name: "kata-renamed"}})
+	w.Run(time.Minute)
+	w.StartPod("job", "kata", hosts[0])
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Contains(t, message(w, katav1.ConditionInProgress), "With deletionPolicy: Keep, the KataConfig kata-renamed would take over")
 }

@@ -55,16 +55,23 @@ func (e external) Inspect(want *intent.Intent, n *facts.Node) installer.State {
 }
 
 func (e external) Plan(fleet installer.Fleet) installer.Work {
+	work := installer.Work{KeepsPoolLabels: e.Pools.Get(katav1.PoolName) != nil}
 	if fleet.Intent.Deleting {
-		return installer.Work{}
+		return work
 	}
-	work := installer.Work{Hazards: e.hazards(fleet.Intent)}
+	work.Hazards = e.hazards(fleet.Intent)
+	if e.OwnPool.Ours {
+		work.Warnings = append(work.Warnings, poolIsLeft)
+	}
 	rollout := &fleet.Intent.Spec.Rollout
 	if rollout.Updates.Stops() || len(rollout.Freezes)+len(rollout.Windows) > 0 {
-		work.Warnings = []cause.Cause{holdsNoReboot}
+		work.Warnings = append(work.Warnings, holdsNoReboot)
 	}
 	return work
 }
+
+var poolIsLeft = cause.Words{Text: "The pool kata-oc is left from an earlier KataConfig. Its nodes stay in it, and nothing gates its updates. " +
+	"Only a KataConfig with installer: MachineConfig removes it."}
 
 var holdsNoReboot = cause.Words{Text: "Another tool installs and updates Kata here, so the windows, freezes and updates of spec.rollout hold nothing."}
 

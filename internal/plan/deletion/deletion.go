@@ -9,6 +9,7 @@ import (
 	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/facts"
+	"github.com/katagate/katagate/internal/plan/validate"
 )
 
 // Step is how far a deletion may go.
@@ -45,6 +46,12 @@ func mayLeaveUpdate(s *facts.Snapshot, by memory.Deleter) bool {
 	return s.HasSuccessor || by == memory.ByCRD
 }
 
+// mayMeanKeep is true while a slip may be a misspelt deletionPolicy: Keep, and some node has Kata to keep.
+func mayMeanKeep(s *facts.Snapshot) bool {
+	hasKata := func(n facts.Node) bool { return n.HasProvenLabel() }
+	return len(s.Config.Slips) > 0 && slices.ContainsFunc(s.Nodes, hasKata)
+}
+
 func drains(config *katav1.KataConfig) bool {
 	return config.Spec.Rollout.KataPods == katav1.KataPodsDrain
 }
@@ -68,6 +75,8 @@ func Current(s *facts.Snapshot, remembered memory.Config) Step {
 	}
 	isHeldByPods := func(n facts.Node) bool { return n.Memory.HeldByPods }
 	switch {
+	case stored == "" && mayMeanKeep(s):
+		return Step{}
 	case drains(s.Config):
 	case len(facts.InTheWay(s.KataPods)) > 0:
 		return Step{}
@@ -101,17 +110,20 @@ func Next(s *facts.Snapshot, by memory.Deleter, current Step, remains Remains) S
 }
 
 // KeepsSelection says why a deletion removes Kata from no node at this step, or nil.
-func KeepsSelection(config *katav1.KataConfig, remembered memory.Config) cause.Cause {
+// The stored step may be older than the policy.
+func KeepsSelection(c *facts.Cluster, remembered memory.Config) cause.Cause {
 	step := remembered.Deletion
 	switch {
 	case step == memory.LeavingKata:
 		return leavingKata
+	case keepsKata(c.Config, remembered.DeletedBy):
+		return waitingForUpdate
 	case step != "":
 		return nil
-	case keepsKata(config, remembered.DeletedBy):
-		return waitingForUpdate
+	case len(c.Config.Slips) > 0:
+		return validate.Slips(c.Config)
 	}
-	return Blocked{Config: config.Name}
+	return Blocked{Config: c.Config.Name, Others: c.OtherConfigs}
 }
 
 // AwaitsPods reports whether a deletion is yet to be found clear of Kata pods.

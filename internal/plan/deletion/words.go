@@ -32,6 +32,8 @@ func WithoutTakeBack(message, nextStep string) (string, string) {
 type Blocked struct {
 	Config string
 	Pods   []facts.KataPod
+	// Others names the other KataConfigs.
+	Others []string
 }
 
 // Words implements cause.Cause.
@@ -41,7 +43,11 @@ func (b Blocked) Words() cause.Words {
 	if len(holding) > 0 {
 		waits = "The deletion waits for Kata pods to end: " + DescribePods(holding)
 	}
-	return cause.Say(katav1.ReasonBlockedByExistingKataPods, waits+" Kata is then removed from every node, whenever that is.").
+	waits += " Kata is then removed from every node, whenever that is."
+	if len(b.Others) > 0 {
+		waits += " With deletionPolicy: Keep, the KataConfig " + text.List(b.Others, 3) + " would take over, so check or delete it first."
+	}
+	return cause.Say(katav1.ReasonBlockedByExistingKataPods, waits).
 		Then(takeBack,
 			"patch", "kataconfig", b.Config, "--type", "merge", "-p", `{"spec":{"deletionPolicy":"Keep"}}`)
 }

@@ -67,6 +67,7 @@ func Read(cluster *facts.Cluster, remembered memory.Config, unsupported cause.Ca
 	switch {
 	case slips != nil:
 		want.Problem, want.Spec = slips, validate.UsableParts(validate.WithoutSlips(spec, config.Slips))
+		want.Spec.Probe = withWaivers(want.Spec.Probe, remembered.Waivers)
 	case len(errs) > 0:
 		want.Problem, want.Spec = validate.Invalid(errs), validate.UsableParts(spec)
 	case spec.EnablePeerPods:
@@ -80,7 +81,7 @@ func Read(cluster *facts.Cluster, remembered memory.Config, unsupported cause.Ca
 	}
 	want.SelectionKept = want.Problem
 	if want.Deleting {
-		want.SelectionKept = deletion.KeepsSelection(config, remembered)
+		want.SelectionKept = deletion.KeepsSelection(cluster, remembered)
 	}
 	want.readSchedule(spec.Rollout, now)
 	if slips != nil { // it may have been meant as a pause, a window or deletionPolicy: Keep
