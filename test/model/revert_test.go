@@ -74,3 +74,18 @@ func TestANodeWhoseFailureWasApprovedHaltsNoLaterRevert(t *testing.T) {
 		assert.True(t, hosts[0].HasRole())
 	})
 }
+
+func TestAReturnToAConfigThatEveryNodeGotNeedsNoApproval(t *testing.T) {
+	const gated = "rollout: {updates: {approval: Manual}}"
+	w, hosts := installed(t, 2, gated)
+	w.SetPace(katav1.PoolName, "2")
+	w.AddConfig("worker")
+	w.RunUntil(func() bool { return hosts[0].Reboots == 2 && hosts[1].Reboots == 2 })
+	w.Apply(settings(wrongInitrd) + ", " + gated)
+	w.Run(aWhile)
+	require.Len(t, w.WithRole(), 1)
+
+	w.Apply(gated)
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 2)
+}

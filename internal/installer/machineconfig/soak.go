@@ -21,23 +21,26 @@ func (f fleet) mustStop(update memory.Update) bool {
 }
 
 // acceptedConfigs are those that an update may return to with no stop: some nodes still
-// run them, and nothing held them back from the others.
+// run them or are taking them, and nothing held them back from the others.
 func (f fleet) acceptedConfigs(before memory.Update) []string {
-	running := sets.New[string]()
+	running, sent := sets.New[string](), sets.New[string]()
 	for _, m := range f.ours.members {
 		machine := m.Node.Machine
+		sent.Insert(f.desiredBy(m))
 		if mco.IsRenderedFor(machine.Current, katav1.PoolName) {
 			running.Insert(f.withImage(machine.Current, machine.CurrentImage))
 		}
 	}
-	if before.Target == "" { // the MCO may have been quicker than we, so its target does not count
+	sent.Delete(f.target()) // the MCO may have been quicker than we, so its target does not count
+	if before.Target == "" {
 		return sets.List(running.Delete(f.target()))
 	}
 	accepted := sets.New(before.Accepted...).Insert(f.OwnPool.Baseline.Config)
-	if before.Cleared && !before.StopsAgain() {
+	hasReachedAll := len(f.notStarted(before.Target)) == 0
+	if hasReachedAll || (before.Cleared && !before.StopsAgain()) {
 		accepted.Insert(before.Target)
 	}
-	return sets.List(accepted.Intersection(running))
+	return sets.List(accepted.Intersection(running.Union(sent)))
 }
 
 // soakingSince starts anew whenever a node of the first wave has been in doubt.
@@ -79,6 +82,8 @@ func (f fleet) followSoak(update memory.Update) memory.Update {
 		update.Cleared, update.Untried = false, nil
 		return f.judgeWave(update)
 	case update.StopsAgain() || f.whyStopped(update) != nil:
+		return update
+	case f.Intent.Problem != nil: // the soak or the approval may be what cannot be read
 		return update
 	}
 	update.Cleared, update.Untried = true, untried
