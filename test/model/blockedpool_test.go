@@ -141,3 +141,33 @@ func TestARemovalBehindACordonedRollbackNamesIt(t *testing.T) {
 	assert.Equal(t, "WaitingToUninstall/PoolBlocked", hosts[0].State())
 	assert.Contains(t, hosts[0].Record().Message, "x0 (")
 }
+
+func TestABlockedExistingPoolIsHandedNoRemoval(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	hosts := w.Workers(3, "infra")
+	w.Apply("existingPools: [infra]")
+	w.Run(aWhile)
+	hosts[2].Cordon(true)
+	w.Apply("existingPools: [], rollout: {maxRemovals: 100%}")
+	w.Run(aWhile)
+	w.Apply("existingPools: [], rollout: {maxRemovals: 100%, paused: true}")
+	hosts[2].Cordon(false)
+	w.Run(aWhile)
+	assert.Equal(t, []int{1, 1, 1}, w.Reboots())
+}
+
+func TestABlockedPoolThatInheritsIsHandedNoInstall(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Workers(1)
+	w.Join("i0", "worker", "infra")
+	cordoned := w.Join("i1", "worker", "infra")
+	cordoned.Cordon(true)
+	w.Apply("existingPools: [worker]")
+	w.Run(aWhile)
+	w.Apply("existingPools: [worker], " + paused)
+	cordoned.Cordon(false)
+	w.Run(aWhile)
+	assert.Equal(t, []int{0, 0, 0}, w.Reboots())
+}

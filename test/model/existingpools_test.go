@@ -349,3 +349,34 @@ func TestAnUnknownRenderedConfigCostsNoRole(t *testing.T) {
 	w.Operate()
 	assert.True(t, host.HasRole())
 }
+
+func TestANodeOfAnExistingPoolKeepsTheRoleWhenASecondPoolSelectsIt(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.AddPool("gpu")
+	hosts := w.Workers(2, "infra")
+	w.Apply("existingPools: [infra]")
+	w.Run(aWhile)
+	hosts[0].Label("gpu")
+	hosts[1].Label("gpu")
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 2)
+}
+
+func TestADeletionSaysHowToFreeAMasterThatTheExtensionDegraded(t *testing.T) {
+	w := model.New(t)
+	for _, name := range []string{"m0", "m1", "m2"} {
+		w.Join(name, "master", "worker").ExtensionFails = true
+	}
+	w.Apply("")
+	w.Run(aWhile)
+	w.DeleteConfig()
+	w.Run(aWhile)
+	require.Contains(t, message(w, katav1.ConditionDegraded), "oc patch node m0")
+	require.Nil(t, model.Get[*mcfgv1.MachineConfig](w, katav1.ExtensionConfigName), "or the MCO would try the extension again")
+
+	model.Edit(w, "m0", func(node *corev1.Node) { node.Annotations[desired] = node.Annotations[current] })
+	w.Run(aWhile)
+	assert.Empty(t, w.Leftovers())
+	assert.Equal(t, []int{0, 0, 0}, w.Reboots())
+}

@@ -189,7 +189,7 @@ func (f fleet) addToPool(p *pool) (work installer.Work) {
 		if refusal != nil {
 			work.Problems = []cause.Cause{refusal}
 		}
-		hold := cmp.Or(refusal, f.settingsReachNoNode(), f.foreignHold(), f.Holds.Installs, f.WholePoolHolds[p.Name], f.renderProblem(p), p.stopped())
+		hold := cmp.Or(refusal, f.settingsReachNoNode(), f.foreignHold(), f.Holds.Installs, f.WholePoolHolds[p.Name], f.renderProblem(p), p.paused(), firstBlocked(pools))
 		if hold != nil {
 			work.Queues = f.wholePoolQueues(katav1.ActionInstall, p, hold)
 			return work
@@ -204,6 +204,22 @@ func (f fleet) addToPool(p *pool) (work installer.Work) {
 		work.Changes.WriteExtensions = f.keepExtension(p, repair)
 	}
 	return work
+}
+
+// firstBlocked is why the MCO would start on no node of one of the pools, or nil. A change that
+// waited there would start when somebody lifts a cordon, whatever pause or window holds by then.
+func firstBlocked(pools []*pool) cause.Cause {
+	for _, p := range pools {
+		if !p.Paused && p.Blocked(p.load) {
+			return p.blocked()
+		}
+	}
+	return nil
+}
+
+// gainsFromRemoval is true for a node that the removal spares a reboot, or may cure.
+func (f fleet) gainsFromRemoval(m *installer.Member) bool {
+	return m.Node.Machine.Degraded || !f.hasExtension(m.Node.Machine.Current)
 }
 
 // refusal objects to a pool that no MachineConfig can be aimed at, and to one with
@@ -230,8 +246,8 @@ func (f fleet) refusal(p *pool) cause.Cause {
 }
 
 func (f fleet) removeFromPool(p *pool) (work installer.Work) {
-	_, members := f.reached(p)
-	leaving := slices.DeleteFunc(members, func(m *installer.Member) bool { return !m.State.Evicted })
+	pools, members := f.reached(p)
+	leaving := slices.DeleteFunc(slices.Clone(members), func(m *installer.Member) bool { return !m.State.Evicted })
 	config := f.ExtensionFor(p.Name)
 	if config == nil {
 		if len(leaving) > 0 || renderedExtensionConfig(&p.Pool, p.Name) != "" {
@@ -246,6 +262,9 @@ func (f fleet) removeFromPool(p *pool) (work installer.Work) {
 	}
 	if slices.ContainsFunc(leaving, func(m *installer.Member) bool { return m.Request != katav1.ActionUninstall }) {
 		hold = cmp.Or(hold, cause.Cause(poolNotClear(p.Name)))
+	}
+	if len(leaving) > 0 && !slices.ContainsFunc(members, f.gainsFromRemoval) {
+		hold = cmp.Or(hold, firstBlocked(pools))
 	}
 	work = installer.Work{Pools: []string{p.Name}, Queues: f.wholePoolQueues(katav1.ActionUninstall, p, hold), Background: poolLeaving(p.Name)}
 	if hold != nil {

@@ -109,6 +109,8 @@ func (c cluster) inspectOutside(want *intent.Intent, n *facts.Node, state instal
 	state.Evicted = state.RemovalReboots || (!inPlace && c.keepsOthersKata(want, n, state.Returns, provider))
 	holdOnReturn := c.holdOnReturn(want, provider)
 	switch {
+	case c.isStrandedWithKata(n, state.Returns):
+		state.Progress, state.Default = installer.Installed, true
 	case state.RemovalReboots && config == nil:
 		state.Progress = installer.Removing
 	case !state.Evicted && want.NamesPool(provider) && holdOnReturn != nil:
@@ -122,11 +124,19 @@ func (c cluster) inspectOutside(want *intent.Intent, n *facts.Node, state instal
 		state.Progress = installer.Installing
 	}
 	state.Joins, state.WholePool = state.Returns, provider
-	// A whole pool starts without waiting for each node, so this only explains.
-	if state.Progress == installer.Installing || state.Progress == installer.Removing {
-		state.PassedOver = passedOver(n, mco.Matches{})
+	failedToTakeIt := state.Evicted && n.Machine.Degraded && !c.hasExtension(n.Machine.Current)
+	switch {
+	case failedToTakeIt: // our config must go first, or the MCO would try it again after the rescue
+		state.Runtime.Degraded = needsRescue{n, state.Returns}
+	case state.Progress == installer.Installing || state.Progress == installer.Removing:
+		state.PassedOver = passedOver(n, mco.Matches{}) // a whole pool starts without waiting for each node, so this only explains
 	}
 	return state
+}
+
+// isStrandedWithKata is true for a node that had Kata from an existing pool, and that no pool manages now. The MCO leaves it as it is.
+func (c cluster) isStrandedWithKata(n *facts.Node, home string) bool {
+	return home == "" && c.hasExtension(n.Machine.Current) && n.Memory.WasProven()
 }
 
 // wasProvenOnUnknownConfig tells silence from evidence: a config that cannot be read says nothing against the extension.
