@@ -54,7 +54,7 @@ func (o *Objects) addMachineConfigs(snapshot *facts.Cluster) {
 			snapshot.LayeredInstall = true
 		case metav1.HasAnnotation(live.ObjectMeta, tunedAnnotation) && live.Labels[mcobjects.ConfigRoleLabel] == mco.Worker:
 			snapshot.WorkerTuning = live.Name
-		case isOthersRuntimeConfig(live):
+		case o.isOthersRuntimeConfig(live):
 			dropSource(snapshot, live.Name)
 		case strings.HasPrefix(live.Name, "rendered-"):
 			snapshot.Rendered[live.Name] = facts.RenderedConfig{Extensions: live.Spec.Extensions, LogLevel: renderedLogLevel(live), Settings: renderedSettings(live)}
@@ -63,11 +63,7 @@ func (o *Objects) addMachineConfigs(snapshot *facts.Cluster) {
 			snapshot.PoolLeftovers = append(snapshot.PoolLeftovers, live.Name)
 		}
 	}
-	for _, live := range o.RuntimeConfigs {
-		if live.Name == katav1.ContainerRuntimeConfigName {
-			snapshot.LogLevel = readLogLevel(live)
-		}
-	}
+	snapshot.LogLevel, snapshot.ForeignLogLevel = o.logLevel()
 	for _, version := range o.ClusterVersions {
 		snapshot.Upgrading = slices.ContainsFunc(version.Status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool {
 			return c.Type == configv1.OperatorProgressing && c.Status == configv1.ConditionTrue
@@ -77,9 +73,13 @@ func (o *Objects) addMachineConfigs(snapshot *facts.Cluster) {
 
 // isOthersRuntimeConfig tells apart what the MCO generates from an admin's own
 // ContainerRuntimeConfig: it is named after the pool, just as ours is.
-func isOthersRuntimeConfig(config *mcfgv1.MachineConfig) bool {
+func (o *Objects) isOthersRuntimeConfig(config *mcfgv1.MachineConfig) bool {
 	owner := metav1.GetControllerOfNoCopy(config)
-	return owner != nil && owner.Kind == "ContainerRuntimeConfig" && owner.Name != katav1.ContainerRuntimeConfigName
+	if owner == nil || owner.Kind != "ContainerRuntimeConfig" {
+		return false
+	}
+	_, ourNameIsTaken := o.logLevel()
+	return ourNameIsTaken || owner.Name != katav1.ContainerRuntimeConfigName
 }
 
 func dropSource(snapshot *facts.Cluster, name string) {

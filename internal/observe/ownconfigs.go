@@ -18,7 +18,19 @@ import (
 	"github.com/katagate/katagate/internal/plan/facts"
 )
 
-// readLogLevel reads our ContainerRuntimeConfig, or the old operator's.
+// logLevel is our ContainerRuntimeConfig, or the old operator's, or nil. Somebody else's may have that name.
+func (o *Objects) logLevel() (config *facts.LogLevelConfig, isNameTaken bool) {
+	at := slices.IndexFunc(o.RuntimeConfigs, func(live *mcfgv1.ContainerRuntimeConfig) bool { return live.Name == katav1.ContainerRuntimeConfigName })
+	if at < 0 {
+		return nil, false
+	}
+	config = readLogLevel(o.RuntimeConfigs[at])
+	if !config.Intact && !managed.IsOurs(o.RuntimeConfigs[at]) {
+		return nil, true
+	}
+	return config, false
+}
+
 func readLogLevel(live *mcfgv1.ContainerRuntimeConfig) *facts.LogLevelConfig {
 	config := &facts.LogLevelConfig{Deleting: !live.DeletionTimestamp.IsZero()}
 	if live.Spec.ContainerRuntimeConfig != nil {

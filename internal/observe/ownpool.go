@@ -93,7 +93,7 @@ func (o *Objects) contentOf(source string, rendered *mcfgv1.MachineConfig) []byt
 		return fmt.Append(nil, renderedSettings(rendered))
 	case strings.HasPrefix(source, katav1.ExtensionConfigName):
 		return fmt.Append(nil, slices.DeleteFunc(slices.Clone(rendered.Spec.Extensions), isOthersExtension))
-	case strings.HasPrefix(source, mcobjects.GeneratedLogLevel(katav1.PoolName)) && (config == nil || !isOthersRuntimeConfig(config)):
+	case strings.HasPrefix(source, mcobjects.GeneratedLogLevel(katav1.PoolName)) && (config == nil || !o.isOthersRuntimeConfig(config)):
 		return []byte(renderedLogLevel(rendered))
 	case config == nil:
 		return nil

@@ -132,3 +132,50 @@ func TestAnOverloadedAPIServerCallsForNoPerson(t *testing.T) {
 	w.Run(time.Minute)
 	assert.Equal(t, healthy, degraded(w))
 }
+
+func TestSomebodyElsesRuntimeConfigWithOurNameIsLeftAlone(t *testing.T) {
+	w := model.New(t)
+	w.Put(&mcfgv1.ContainerRuntimeConfig{
+		ObjectMeta: metav1.ObjectMeta{Name: katav1.ContainerRuntimeConfigName},
+		Spec: mcfgv1.ContainerRuntimeConfigSpec{
+			MachineConfigPoolSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"pools.operator.machineconfiguration.openshift.io/worker": ""}},
+			ContainerRuntimeConfig:    &mcfgv1.ContainerRuntimeConfiguration{LogLevel: "debug"},
+		},
+	})
+	w.Step()
+	w.Join("selected", "worker", "kata=true")
+	other := w.Join("other", "worker")
+	w.Apply(onlyKata)
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 1)
+
+	w.Apply(onlyKata + ", logLevel: warn")
+	w.Run(aWhile)
+	assert.Equal(t, "True/Unsupported", degraded(w))
+
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Nil(t, w.Config())
+	assert.NotNil(t, model.Get[*mcfgv1.ContainerRuntimeConfig](w, katav1.ContainerRuntimeConfigName))
+	assert.Zero(t, other.Reboots)
+}
+
+func TestAPausedDeletionRebootsNoPoolThatTakesOurConfigs(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("gpu")
+	selected, other := w.Join("selected", "worker", "kata=true"), w.Join("other", "worker", "gpu")
+	w.Apply(onlyKata)
+	w.Run(aWhile)
+	w.SelectRoles("gpu", "worker", katav1.PoolName, "gpu")
+	w.Run(aWhile)
+	before := other.Reboots
+	selected.Leave()
+	w.Apply(onlyKata + ", " + paused)
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Equal(t, before, other.Reboots)
+
+	w.Apply(onlyKata)
+	w.Run(aWhile)
+	assert.Empty(t, w.Leftovers())
+}

@@ -40,6 +40,8 @@ func (c cluster) Unsupported() cause.Cause {
 		return errs
 	case c.ForeignExtensionRole != "":
 		return foreignConfig(c.ForeignExtensionRole)
+	case c.ForeignLogLevel && c.Config.Spec.WithDefaults().LogLevel != katav1.DefaultLogLevel:
+		return foreignLogLevel
 	}
 	return nil
 }

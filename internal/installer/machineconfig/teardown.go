@@ -15,6 +15,9 @@ func (f fleet) tearDown(rest installer.Work) installer.Work {
 	}) {
 		return installer.Work{Remains: true}
 	}
+	if f.Holds.Reboots != nil && f.otherPoolTakesOurConfigs() {
+		return installer.Work{Transition: f.Holds.Reboots, Remains: true}
+	}
 	var work installer.Work
 	if f.ours.exists {
 		// The pool owns its rendered configs, and a node that names a deleted one is
@@ -40,4 +43,11 @@ func (f fleet) tearDown(rest installer.Work) installer.Work {
 		work.Transition, work.Remains = poolGoing, true
 	}
 	return work
+}
+
+// otherPoolTakesOurConfigs reports whether deleting the configs of kata-oc would reboot another pool.
+func (f fleet) otherPoolTakesOurConfigs() bool {
+	hasConfigs := f.ExtensionFor(katav1.PoolName) != nil || f.Settings != nil
+	isOther := func(pool string) bool { return pool != katav1.PoolName }
+	return hasConfigs && slices.ContainsFunc(f.Pools.Taking(katav1.PoolName), isOther)
 }

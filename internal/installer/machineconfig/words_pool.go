@@ -12,6 +12,9 @@ import (
 var (
 	noMCO = cause.Say(katav1.ReasonUnsupported, "This cluster has no Machine Config Operator. Create the KataConfig again with installer: External.")
 
+	foreignLogLevel = cause.Say(katav1.ReasonUnsupported, "The ContainerRuntimeConfig "+katav1.ContainerRuntimeConfigName+
+		" is somebody else's, and spec.logLevel needs that name. Nothing starts until spec.logLevel is removed, or that config has another name.")
+
 	rendering = cause.Say(katav1.ReasonWaitingForRender, "Waits for the MCO to render the pool kata-oc with all its configs.").
 			Then("See", "get", "machineconfigpool", katav1.PoolName)
 	waitingForRender = cause.MayStall("Render", rendering, rendering)

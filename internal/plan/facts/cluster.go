@@ -55,6 +55,8 @@ type Cluster struct {
 	ForeignExtensionRole string
 	// LogLevel is our ContainerRuntimeConfig, if it exists.
 	LogLevel *LogLevelConfig
+	// ForeignLogLevel is true when somebody else's ContainerRuntimeConfig has the name of ours.
+	ForeignLogLevel bool
 	// Settings is our MachineConfig of that kind, if it exists.
 	Settings         *SettingsConfig
 	DisruptionPolicy mco.DisruptionPolicy
