@@ -196,3 +196,17 @@ func TestAContestedClassLabelIsDegraded(t *testing.T) {
 	assert.Equal(t, "True/RoleContested", degraded(w))
 	assert.Contains(t, message(w, katav1.ConditionDegraded), label)
 }
+
+func TestAKataPodInADroppedPoolExcusesNoOtherStandstill(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.Workers(3)
+	busy := w.Join("i0", "worker", "infra")
+	w.Apply("existingPools: [infra]")
+	w.Run(aWhile)
+	w.StartPod("job", "kata", busy)
+	w.Apply("")
+	w.Run(aWhile)
+	keepRebootingANewNode(w, func(int) {})
+	assert.Equal(t, "True/NoProgress", degraded(w))
+}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/intent"
@@ -97,17 +99,17 @@ var sweepingHolds = []katav1.Reason{
 
 func isHeldOnPurpose(in input, work cause.Cause) bool {
 	isSweeping := func(why cause.Cause) bool { return why != nil && slices.Contains(sweepingHolds, why.Words().Reason) }
-	holdsOthers := func(n *Node) bool {
-		holdsItsPool := n.State.WholePool != "" && awaitsRemovalInItsOwnTime(n)
-		return holdsItsPool || slices.Contains(sweepingHolds, n.Record.Reason)
-	}
+	holdsOthers := func(n *Node) bool { return slices.Contains(sweepingHolds, n.Record.Reason) }
 	return isSweeping(work) || isSweeping(in.Work.Background) || len(in.nodesThat(holdsOthers)) > 0
 }
 
 // workThatShouldMove is the work whose wait nothing excuses, or nil. It quotes the nodes that are not merely behind others.
 func workThatShouldMove(in input, classes classTally, work cause.Cause) cause.Cause {
 	waiting := in.nodesThat(hasWorkAhead)
-	due := only(waiting, func(n *Node) bool { return !awaitsInstallInItsOwnTime(n) && !awaitsRemovalInItsOwnTime(n) })
+	heldPools := poolsHeldByANode(waiting)
+	due := only(waiting, func(n *Node) bool {
+		return !awaitsInstallInItsOwnTime(n) && !awaitsRemovalInItsOwnTime(n) && !heldPools.Has(n.State.WholePool)
+	})
 	ahead := only(due, func(n *Node) bool { return !slices.Contains(passingHolds, n.Record.Reason) })
 	switch {
 	case len(ahead) > 0:
@@ -116,10 +118,23 @@ func workThatShouldMove(in input, classes classTally, work cause.Cause) cause.Ca
 		return describe(katav1.ReasonNoProgress, due)
 	case in.Intent.Deleting && len(waiting) > 0: // the rest of a deletion comes after them
 		return nil
+	case len(heldPools) > 0: // the work in the background may be theirs
+		return nil
 	case len(waiting) > 0 || slices.ContainsFunc(in.Intent.Classes, awaitsItsPods):
 		return cmp.Or(in.Work.Background, classes.awaited())
 	}
 	return work
+}
+
+// poolsHeldByANode names the existing pools whose removal waits for one of their nodes, as a pool loses Kata as a whole.
+func poolsHeldByANode(waiting []*Node) sets.Set[string] {
+	pools := sets.New[string]()
+	for _, n := range waiting {
+		if n.State.WholePool != "" && awaitsRemovalInItsOwnTime(n) {
+			pools.Insert(n.State.WholePool)
+		}
+	}
+	return pools
 }
 
 func hasWorkAhead(n *Node) bool {
