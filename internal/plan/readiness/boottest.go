@@ -50,6 +50,8 @@ func (j Judge) needsBootTest(c *facts.NodeClass) bool {
 		return false
 	case j.SpecIsUnusable && hasFailed:
 		return true
+	case c.Report() == nil: // which would say what kind of guest it is
+		return c.BootTest() != nil
 	}
 	return j.testsByDefault(c.Report().Kata)
 }

@@ -52,3 +52,16 @@ func TestAnEditOnAProvenNodeIsTested(t *testing.T) {
 		assert.False(t, label.Present, "an edit %s that fails its test costs the role", name)
 	}
 }
+
+func TestARetestOutlivesAReportThatHadNoDigest(t *testing.T) {
+	gpu := facts.Class{Name: "kata-gpu", Handler: "kata-gpu", Label: katav1.ClassLabel("kata-gpu")}
+	n := &facts.Node{
+		BootID: "this", PodsKnown: true, Labels: labels.Set{gpu.Label: ""}, ProbePod: &facts.ProbePod{Ready: true},
+		BootTests: []facts.BootTest{{Label: gpu.Label, For: "this", Since: editedAt, Result: facts.Running}},
+	}
+	n.Memory.Classes = []memory.Class{{Label: gpu.Label, Proof: memory.Proof{Proven: memory.Place{Boot: "this"}}}}
+	class := n.Class(gpu)
+	spec := katav1.KataConfigSpec{AdditionalClasses: []katav1.AdditionalClass{{Name: gpu.Name}}}.WithDefaults()
+	judge := readiness.Judge{Spec: &spec, Cluster: &facts.Cluster{}, Now: editedAt}
+	assert.True(t, judge.Verdict(&class, readiness.Runtime{Promised: true}).BootTest)
+}
