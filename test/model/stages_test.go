@@ -138,6 +138,17 @@ func TestEveryNodeNamesARackThatCannotStart(t *testing.T) {
 	assert.Equal(t, []string{"WaitingToInstall/ProbeUnavailable", "WaitingToInstall/WaitingForStage", "WaitingToInstall/WaitingForStage"}, w.States())
 }
 
+func TestEveryNodeNamesARackThatWaitsForAnExistingPool(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.PausePool("infra", true)
+	w.Join("a", "worker", "infra", "rack=1")
+	w.Workers(2, "rack=2")
+	w.Apply("existingPools: [infra], rollout: {stages: [{name: all, topologyKey: rack}]}")
+	w.Run(aWhile)
+	assert.Equal(t, []string{"WaitingToInstall/PoolPaused", "WaitingToInstall/WaitingForStage", "WaitingToInstall/WaitingForStage"}, w.States())
+}
+
 func TestNoRackHoldsAPoolThatInstallsAsOne(t *testing.T) {
 	w := model.New(t)
 	w.AddPool("infra")

@@ -116,6 +116,9 @@ func isProven(m *installer.Member) bool { return m.Phase == katav1.PhaseReady &&
 
 func canStart(m *installer.Member) bool { return m.Request == katav1.ActionInstall }
 
+// isInLine is false for a node of an existing pool, which takes no turns. If that waits, something holds it.
+func isInLine(m *installer.Member) bool { return canStart(m) && m.State.WholePool == "" }
+
 func (n *stageNodes) noteGrant(m *installer.Member) {
 	granted := m.Node.Grant.At
 	switch hasStarted := m.Phase != katav1.PhaseWaitingToInstall; {

@@ -303,7 +303,7 @@ func (t turn) withRack(key string, nodes *stageNodes) turn {
 	t.rackHold = waitingForRack{key, t.rack}
 
 	inRack := slices.DeleteFunc(slices.Clone(candidates), func(m *installer.Member) bool { return m.Node.Labels[key] != t.rack })
-	t.rackIsStuck = len(nodes.moving) == 0 && !slices.ContainsFunc(inRack, canStart)
+	t.rackIsStuck = len(nodes.moving) == 0 && !slices.ContainsFunc(inRack, isInLine)
 	if t.rackIsStuck {
 		t.rackHold = mayStallBehind("Rack "+t.rack, t.rackHold, inRack)
 	}
