@@ -41,7 +41,23 @@ func (h *Host) isExcluded() bool {
 }
 
 func (h *Host) isSelected(config *kataConfig) bool {
-	return matches(config.Spec.KataConfigPoolSelector, h.Node()) && !h.isExcluded()
+	selector := config.Spec.KataConfigPoolSelector
+	meansWorkers := selector == nil && h.w.APIs.MachineConfig
+	if meansWorkers && !h.Has(rolePrefix+"worker") && h.w.poolOf(h.Node()) == nil {
+		return false
+	}
+	return matches(selector, h.Node()) && !h.isExcluded()
+}
+
+// poolThatGaveKata is nil for a node that does not run the extension.
+func (h *Host) poolThatGaveKata() *mcfgv1.MachineConfigPool {
+	current := h.Node().Annotations[currentKey]
+	for _, pool := range all[*mcfgv1.MachineConfigPool](h.w.live) {
+		if h.w.hasExtension(current) && strings.HasPrefix(current, "rendered-"+pool.Name+"-") {
+			return pool
+		}
+	}
+	return nil
 }
 
 func (w *World) isExternal(config *kataConfig) bool {
@@ -54,6 +70,9 @@ func (w *World) asksFor(config *kataConfig, host *Host) bool {
 		return false
 	}
 	pool := w.poolOf(host.Node())
+	if pool == nil { // two pools select it, and the MCO leaves it as it is
+		pool = host.poolThatGaveKata()
+	}
 	mayJoinOurPool := pool == nil || pool.Name == "worker" || pool.Name == katav1.PoolName
 	return w.isExternal(config) || mayJoinOurPool || w.asksInPlaceFor(config, pool)
 }
