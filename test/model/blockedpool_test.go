@@ -143,18 +143,42 @@ func TestARemovalBehindACordonedRollbackNamesIt(t *testing.T) {
 }
 
 func TestABlockedExistingPoolIsHandedNoRemoval(t *testing.T) {
+	inEachCase(t, map[string]func(*model.Host, bool){
+		"cordoned": (*model.Host).Cordon,
+		"degraded": (*model.Host).Drift,
+	}, func(t *testing.T, block func(*model.Host, bool)) {
+		w := model.New(t)
+		w.AddPool("infra")
+		hosts := w.Workers(3, "infra")
+		w.Apply("existingPools: [infra]")
+		w.Run(aWhile)
+		block(hosts[2], true)
+		w.Apply("existingPools: [], rollout: {maxRemovals: 100%}")
+		w.Run(aWhile)
+		w.Apply("existingPools: [], rollout: {maxRemovals: 100%, paused: true}")
+		block(hosts[2], false)
+		w.Run(aWhile)
+		assert.Equal(t, []int{1, 1, 1}, w.Reboots())
+	})
+}
+
+func TestAnHeirThatNeverGotKataHurriesNoRemovalFromABlockedPool(t *testing.T) {
+	const dropped = "existingPools: [], " + onlyKata
 	w := model.New(t)
 	w.AddPool("infra")
-	hosts := w.Workers(3, "infra")
-	w.Apply("existingPools: [infra]")
+	w.Join("i0", "worker", "infra")
+	w.Join("w0", "worker")
+	cordoned := w.Join("w1", "worker")
+	w.PausePool("infra", true)
+	w.Apply("existingPools: [worker]")
 	w.Run(aWhile)
-	hosts[2].Cordon(true)
-	w.Apply("existingPools: [], rollout: {maxRemovals: 100%}")
+	cordoned.Cordon(true)
+	w.Apply(dropped + ", rollout: {maxRemovals: 100%}")
 	w.Run(aWhile)
-	w.Apply("existingPools: [], rollout: {maxRemovals: 100%, paused: true}")
-	hosts[2].Cordon(false)
+	w.Apply(dropped + ", rollout: {maxRemovals: 100%, paused: true}")
+	cordoned.Cordon(false)
 	w.Run(aWhile)
-	assert.Equal(t, []int{1, 1, 1}, w.Reboots())
+	assert.Equal(t, []int{0, 1, 1}, w.Reboots())
 }
 
 func TestABlockedPoolThatInheritsIsHandedNoInstall(t *testing.T) {

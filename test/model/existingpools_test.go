@@ -363,6 +363,35 @@ func TestANodeOfAnExistingPoolKeepsTheRoleWhenASecondPoolSelectsIt(t *testing.T)
 	assert.Len(t, w.WithRole(), 2)
 }
 
+func TestANodeThatTwoPoolsSelectStillLeavesWithItsPool(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.AddPool("gpu")
+	hosts := w.Workers(2, "infra")
+	w.Apply("existingPools: [infra]")
+	w.Run(aWhile)
+	hosts[0].Label("gpu")
+	w.StartPod("job", "kata", hosts[0])
+	w.Apply("existingPools: [], rollout: {maxRemovals: 100%}")
+	w.Run(aWhile)
+	assert.Empty(t, w.WithRole())
+	assert.Equal(t, []int{1, 1}, w.Reboots(), "its Kata pod holds the pool")
+
+	model.Delete[*corev1.Pod](w, "job")
+	w.Run(aWhile)
+	assert.Contains(t, hosts[0].Record().Message, "gpu")
+	hosts[0].Label("gpu-")
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 2}, w.Reboots())
+}
+
+func TestANodeThatLeavesEveryPoolLosesTheRole(t *testing.T) {
+	w, hosts := installed(t, 3, "existingPools: [worker]")
+	hosts[0].Label("worker-")
+	w.Run(aWhile)
+	assert.False(t, hosts[0].HasRole())
+}
+
 func TestADeletionSaysHowToFreeAMasterThatTheExtensionDegraded(t *testing.T) {
 	w := model.New(t)
 	for _, name := range []string{"m0", "m1", "m2"} {

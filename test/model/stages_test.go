@@ -145,7 +145,8 @@ func TestEveryNodeNamesARackThatWaitsForAnExistingPool(t *testing.T) {
 	w.Join("a", "worker", "infra", "rack=1")
 	w.Workers(2, "rack=2")
 	w.Apply("existingPools: [infra], rollout: {stages: [{name: all, topologyKey: rack}]}")
-	w.Run(aWhile)
+	w.Run(3 * time.Hour)
+	assert.Equal(t, healthy, degraded(w))
 	assert.Equal(t, []string{"WaitingToInstall/PoolPaused", "WaitingToInstall/WaitingForStage", "WaitingToInstall/WaitingForStage"}, w.States())
 }
 

@@ -206,22 +206,6 @@ func (f fleet) addToPool(p *pool) (work installer.Work) {
 	return work
 }
 
-// firstBlocked is why the MCO would start on no node of one of the pools, or nil. A change that
-// waited there would start when somebody lifts a cordon, whatever pause or window holds by then.
-func firstBlocked(pools []*pool) cause.Cause {
-	for _, p := range pools {
-		if !p.Paused && p.Blocked(p.load) {
-			return p.blocked()
-		}
-	}
-	return nil
-}
-
-// gainsFromRemoval is true for a node that the removal spares a reboot, or may cure.
-func (f fleet) gainsFromRemoval(m *installer.Member) bool {
-	return m.Node.Machine.Degraded || !f.hasExtension(m.Node.Machine.Current)
-}
-
 // refusal objects to a pool that no MachineConfig can be aimed at, and to one with
 // a node that the extension would degrade, or whose reboot could not be proven.
 func (f fleet) refusal(p *pool) cause.Cause {
@@ -246,8 +230,8 @@ func (f fleet) refusal(p *pool) cause.Cause {
 }
 
 func (f fleet) removeFromPool(p *pool) (work installer.Work) {
-	pools, members := f.reached(p)
-	leaving := slices.DeleteFunc(slices.Clone(members), func(m *installer.Member) bool { return !m.State.Evicted })
+	_, members := f.reached(p)
+	leaving := slices.DeleteFunc(members, func(m *installer.Member) bool { return !m.State.Evicted })
 	config := f.ExtensionFor(p.Name)
 	if config == nil {
 		if len(leaving) > 0 || renderedExtensionConfig(&p.Pool, p.Name) != "" {
@@ -263,8 +247,8 @@ func (f fleet) removeFromPool(p *pool) (work installer.Work) {
 	if slices.ContainsFunc(leaving, func(m *installer.Member) bool { return m.Request != katav1.ActionUninstall }) {
 		hold = cmp.Or(hold, cause.Cause(poolNotClear(p.Name)))
 	}
-	if len(leaving) > 0 && !slices.ContainsFunc(members, f.gainsFromRemoval) {
-		hold = cmp.Or(hold, firstBlocked(pools))
+	if len(leaving) > 0 {
+		hold = cmp.Or(hold, f.removalBlocked(p))
 	}
 	work = installer.Work{Pools: []string{p.Name}, Queues: f.wholePoolQueues(katav1.ActionUninstall, p, hold), Background: poolLeaving(p.Name)}
 	if hold != nil {

@@ -18,7 +18,7 @@ import (
 func (c cluster) Inspect(want *intent.Intent, n *facts.Node) installer.State {
 	matches := c.Pools.Match(n.Labels)
 	others := matches.Without(katav1.PoolName)
-	home := others.Pool() // where the node is when it is not in kata-oc
+	home := c.homeOf(n, others)
 	provider := c.provider(want, home)
 	inPlace := c.wantsInPlace(want, provider)
 	state := installer.State{
@@ -36,7 +36,7 @@ func (c cluster) Inspect(want *intent.Intent, n *facts.Node) installer.State {
 	onOurConfig := n.Machine.Uses(katav1.PoolName)
 	member, inherited := c.membership(n, matches, onOurConfig)
 	if !member && !onOurConfig {
-		return c.inspectOutside(want, n, state, provider)
+		return c.inspectOutside(want, n, state, others, provider)
 	}
 	state.Inherited, state.Strayed = inherited, !member && c.strayed(n, home)
 	state.Enrolled, state.RemovalReboots = member || state.Strayed, onOurConfig
@@ -97,7 +97,7 @@ func (c cluster) strayed(n *facts.Node, home string) bool {
 }
 
 // inspectOutside is for a node that has nothing of kata-oc. Its own pool may have the extension.
-func (c cluster) inspectOutside(want *intent.Intent, n *facts.Node, state installer.State, provider string) installer.State {
+func (c cluster) inspectOutside(want *intent.Intent, n *facts.Node, state installer.State, pools mco.Matches, provider string) installer.State {
 	config, inPlace := c.ExtensionFor(provider), c.wantsInPlace(want, provider)
 	hazard := oldDaemonSetInstall(want, n)
 	if hazard != nil && !hazard.Accepted && config == nil {
@@ -109,8 +109,6 @@ func (c cluster) inspectOutside(want *intent.Intent, n *facts.Node, state instal
 	state.Evicted = state.RemovalReboots || (!inPlace && c.keepsOthersKata(want, n, state.Returns, provider))
 	holdOnReturn := c.holdOnReturn(want, provider)
 	switch {
-	case c.isStrandedWithKata(n, state.Returns):
-		state.Progress, state.Default = installer.Installed, true
 	case state.RemovalReboots && config == nil:
 		state.Progress = installer.Removing
 	case !state.Evicted && want.NamesPool(provider) && holdOnReturn != nil:
@@ -124,19 +122,30 @@ func (c cluster) inspectOutside(want *intent.Intent, n *facts.Node, state instal
 		state.Progress = installer.Installing
 	}
 	state.Joins, state.WholePool = state.Returns, provider
-	failedToTakeIt := state.Evicted && n.Machine.Degraded && !c.hasExtension(n.Machine.Current)
 	switch {
-	case failedToTakeIt: // our config must go first, or the MCO would try it again after the rescue
+	case state.Evicted && c.failedToTakeExtension(n): // our config must go first, or the MCO would try it again after the rescue
 		state.Runtime.Degraded = needsRescue{n, state.Returns}
+	case state.Progress == installer.Removing && len(pools.Custom) > 1:
+		state.PassedOver = inSeveralPools(pools.Custom)
 	case state.Progress == installer.Installing || state.Progress == installer.Removing:
 		state.PassedOver = passedOver(n, mco.Matches{}) // a whole pool starts without waiting for each node, so this only explains
 	}
 	return state
 }
 
-// isStrandedWithKata is true for a node that had Kata from an existing pool, and that no pool manages now. The MCO leaves it as it is.
-func (c cluster) isStrandedWithKata(n *facts.Node, home string) bool {
-	return home == "" && c.hasExtension(n.Machine.Current) && n.Memory.WasProven()
+// homeOf is where a node is when it is not in kata-oc. The MCO leaves a node that two pools
+// select as it is, so one that has Kata still goes with the pool that gave it that.
+func (c cluster) homeOf(n *facts.Node, pools mco.Matches) string {
+	if len(pools.Custom) <= 1 || !c.hasExtension(n.Machine.Current) {
+		return pools.Pool()
+	}
+	for i := range c.Pools {
+		name := c.Pools[i].Name
+		if name != katav1.PoolName && mco.IsRenderedFor(n.Machine.Current, name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // wasProvenOnUnknownConfig tells silence from evidence: a config that cannot be read says nothing against the extension.

@@ -60,11 +60,13 @@ func (f fleet) queues(changes installer.Changes) map[installer.Queue]installer.Q
 
 // stopped says why the MCO would start on no node of the pool, or nil.
 func (p *pool) stopped() cause.Cause {
-	if !p.Paused && p.Blocked(p.load) {
+	if p.isBlocked() {
 		return p.blocked()
 	}
 	return p.paused()
 }
+
+func (p *pool) isBlocked() bool { return !p.Paused && p.Blocked(p.load) }
 
 func (p *pool) blocked() cause.Cause {
 	return cause.MayStall("Pool "+p.Name, poolBlocked{p}, poolBlocked{p})

@@ -48,6 +48,6 @@ func (f fleet) tearDown(rest installer.Work) installer.Work {
 // otherPoolTakesOurConfigs reports whether deleting the configs of kata-oc would reboot another pool.
 func (f fleet) otherPoolTakesOurConfigs() bool {
 	hasConfigs := f.ExtensionFor(katav1.PoolName) != nil || f.Settings != nil
-	isOther := func(pool string) bool { return pool != katav1.PoolName }
-	return hasConfigs && slices.ContainsFunc(f.Pools.Taking(katav1.PoolName), isOther)
+	hasNodes := func(pool string) bool { return len(f.pools[pool].members) > 0 } // kata-oc has none by now
+	return hasConfigs && slices.ContainsFunc(f.Pools.Taking(katav1.PoolName), hasNodes)
 }

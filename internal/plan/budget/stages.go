@@ -304,7 +304,8 @@ func (t turn) withRack(key string, nodes *stageNodes) turn {
 
 	inRack := slices.DeleteFunc(slices.Clone(candidates), func(m *installer.Member) bool { return m.Node.Labels[key] != t.rack })
 	t.rackIsStuck = len(nodes.moving) == 0 && !slices.ContainsFunc(inRack, isInLine)
-	if t.rackIsStuck {
+	waitsForItsPool := slices.ContainsFunc(inRack, canStart) // whose hold has its own deadline, if it needs one
+	if t.rackIsStuck && !waitsForItsPool {
 		t.rackHold = mayStallBehind("Rack "+t.rack, t.rackHold, inRack)
 	}
 	return t

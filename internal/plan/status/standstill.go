@@ -130,7 +130,7 @@ func workThatShouldMove(in input, classes classTally, work cause.Cause) cause.Ca
 func poolsHeldByANode(waiting []*Node) sets.Set[string] {
 	pools := sets.New[string]()
 	for _, n := range waiting {
-		if n.State.WholePool != "" && awaitsRemovalInItsOwnTime(n) {
+		if n.State.Evicted && awaitsRemovalInItsOwnTime(n) {
 			pools.Insert(n.State.WholePool)
 		}
 	}
