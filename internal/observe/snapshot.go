@@ -30,13 +30,15 @@ func (o *Objects) Cluster(config *katav1.KataConfig, options facts.Options) fact
 		Config: &katav1.KataConfig{TypeMeta: config.TypeMeta, ObjectMeta: config.ObjectMeta, Spec: config.Spec, Slips: config.Slips},
 		Memory: memory.ReadConfig(config), LosesCRD: o.LosesCRD, Options: options, APIs: o.APIs,
 	}
+	isAnyExternal := false
 	for _, other := range o.KataConfigs {
 		if other.Name != config.Name && other.DeletionTimestamp.IsZero() {
 			cluster.OtherConfigs = append(cluster.OtherConfigs, other.Name)
+			isAnyExternal = isAnyExternal || other.Spec.Installer == katav1.InstallerExternal
 		}
 	}
 	slices.Sort(cluster.OtherConfigs)
-	cluster.HasSuccessor = len(cluster.OtherConfigs) > 0
+	cluster.HasSuccessor = len(cluster.OtherConfigs) > 0 && !isAnyExternal
 	o.addMachineConfigs(&cluster)
 	cluster.KubeletConfigs = o.kubeletConfigs()
 	cluster.LatencyProfile = o.LatencyProfile()

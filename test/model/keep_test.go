@@ -156,5 +156,21 @@ func TestTheAdviceToTakeADeletionBackNamesTheKataConfigThatWouldTakeOver(t *test
 	w.StartPod("job", "kata", hosts[0])
 	w.DeleteConfig()
 	w.Run(aWhile)
-	assert.Contains(t, message(w, katav1.ConditionInProgress), "With deletionPolicy: Keep, the KataConfig kata-renamed would take over")
+	assert.Contains(t, message(w, katav1.ConditionInProgress), "With deletionPolicy: Keep, another KataConfig would take over, so first check or delete kata-renamed.")
+}
+
+func TestAnExternalSuccessorTakesNoUpdateOver(t *testing.T) {
+	w, _ := installed(t, 3, keep+", "+approved)
+	w.AddConfig("worker")
+	w.Run(aWhile)
+	w.Put(&katav1.KataConfig{ObjectMeta: metav1.ObjectMeta{Name: "kata-renamed"}, Spec: katav1.KataConfigSpec{Installer: katav1.InstallerExternal}})
+	w.DeleteConfig()
+	w.Run(aWhile)
+	require.Equal(t, model.ConfigName, w.Config().Name)
+
+	require.True(t, w.Approve())
+	w.Run(aWhile)
+	assert.Equal(t, "kata-renamed", w.Config().Name)
+	assert.False(t, model.Get[*mcfgv1.MachineConfigPool](w, katav1.PoolName).Spec.Paused)
+	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
 }

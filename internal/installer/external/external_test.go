@@ -2,13 +2,17 @@ package external_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/labels"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/installer"
 	"github.com/katagate/katagate/internal/installer/external"
 	"github.com/katagate/katagate/internal/mco"
+	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/facts"
 	"github.com/katagate/katagate/internal/plan/intent"
 )
@@ -28,4 +32,16 @@ func TestTheRoleIsLeftAloneWhereAPoolSelectsOnIt(t *testing.T) {
 	accepting := &intent.Intent{Spec: katav1.KataConfigSpec{AcceptHazards: []katav1.Hazard{katav1.HazardForeignInstall}}}
 	assert.NotNil(t, external.New(cluster).Inspect(&intent.Intent{}, &facts.Node{}).Foreign)
 	assert.Nil(t, external.New(cluster).Inspect(accepting, &facts.Node{}).Foreign)
+}
+
+func TestAPauseThatAnEarlierKataConfigLeftNeedsAPerson(t *testing.T) {
+	problems := func(pausedByUs time.Time) []cause.Cause {
+		cluster := &facts.Cluster{Pools: mco.Pools{{Name: katav1.PoolName, Paused: true}}}
+		cluster.OwnPool.Memory.PausedSince = pausedByUs
+		return external.New(cluster).Plan(installer.Fleet{Intent: &intent.Intent{}}).Problems
+	}
+	assert.Empty(t, problems(time.Time{}), "the admin's own pause")
+	left := problems(time.Unix(1, 0))
+	require.Len(t, left, 1)
+	assert.Contains(t, left[0].Words().Next, "oc patch machineconfigpool kata-oc")
 }

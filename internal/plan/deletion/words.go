@@ -14,7 +14,7 @@ var (
 
 	waitingForUpdate = cause.Say(katav1.ReasonWaitingForUpdate,
 		"The deletion waits for the update of the pool kata-oc, which would otherwise reach all nodes with no gate. "+
-			"Let the update finish, or create another KataConfig to take it over.")
+			"Let the update finish, or create another KataConfig with the same installer to take it over.")
 )
 
 const takeBack = "To take the deletion back, run this, and create the KataConfig again"
@@ -45,7 +45,7 @@ func (b Blocked) Words() cause.Words {
 	}
 	waits += " Kata is then removed from every node, whenever that is."
 	if len(b.Others) > 0 {
-		waits += " With deletionPolicy: Keep, the KataConfig " + text.List(b.Others, 3) + " would take over, so check or delete it first."
+		waits += " With deletionPolicy: Keep, another KataConfig would take over, so first check or delete " + text.List(b.Others, 3) + "."
 	}
 	return cause.Say(katav1.ReasonBlockedByExistingKataPods, waits).
 		Then(takeBack,

@@ -32,9 +32,9 @@ type Cluster struct {
 	// Config is the active KataConfig, without its status. Memory is what it remembers.
 	Config *katav1.KataConfig
 	Memory memory.Config
-	// HasSuccessor is true when another KataConfig is there to take its place.
+	// HasSuccessor is true when another KataConfig is there to take an update over, which the installer External cannot.
 	HasSuccessor bool
-	// OtherConfigs names those others, sorted.
+	// OtherConfigs names the other KataConfigs, sorted.
 	OtherConfigs []string
 	// LosesCRD is true when a fresh read has shown that the KataConfig's CRD is being deleted.
 	LosesCRD bool
