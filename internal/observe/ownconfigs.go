@@ -14,6 +14,7 @@ import (
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/managed"
+	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/mcobjects"
 	"github.com/katagate/katagate/internal/plan/facts"
 )
@@ -25,10 +26,19 @@ func (o *Objects) logLevel() (config *facts.LogLevelConfig, isNameTaken bool) {
 		return nil, false
 	}
 	config = readLogLevel(o.RuntimeConfigs[at])
-	if !config.Intact && !managed.IsOurs(o.RuntimeConfigs[at]) {
+	if !managed.IsOurs(o.RuntimeConfigs[at]) && !o.mayBeOldOperators(config) {
 		return nil, true
 	}
 	return config, false
+}
+
+// mayBeOldOperators goes by the pool, as the old operator marks nothing. It set a level for master only beside its extension there.
+func (o *Objects) mayBeOldOperators(config *facts.LogLevelConfig) bool {
+	if config.Pool != mco.Master {
+		return config.Pool == katav1.PoolName
+	}
+	extension := o.MachineConfig(katav1.ExtensionConfigName)
+	return extension != nil && ReadExtensionConfig(extension).Pool == mco.Master
 }
 
 func readLogLevel(live *mcfgv1.ContainerRuntimeConfig) *facts.LogLevelConfig {

@@ -134,30 +134,32 @@ func TestAnOverloadedAPIServerCallsForNoPerson(t *testing.T) {
 }
 
 func TestSomebodyElsesRuntimeConfigWithOurNameIsLeftAlone(t *testing.T) {
-	w := model.New(t)
-	w.Put(&mcfgv1.ContainerRuntimeConfig{
-		ObjectMeta: metav1.ObjectMeta{Name: katav1.ContainerRuntimeConfigName},
-		Spec: mcfgv1.ContainerRuntimeConfigSpec{
-			MachineConfigPoolSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"pools.operator.machineconfiguration.openshift.io/worker": ""}},
-			ContainerRuntimeConfig:    &mcfgv1.ContainerRuntimeConfiguration{LogLevel: "debug"},
-		},
+	inEachCase(t, map[string]string{"for workers": "worker", "for masters": "master"}, func(t *testing.T, pool string) {
+		w := model.New(t)
+		w.Put(&mcfgv1.ContainerRuntimeConfig{
+			ObjectMeta: metav1.ObjectMeta{Name: katav1.ContainerRuntimeConfigName},
+			Spec: mcfgv1.ContainerRuntimeConfigSpec{
+				MachineConfigPoolSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"pools.operator.machineconfiguration.openshift.io/" + pool: ""}},
+				ContainerRuntimeConfig:    &mcfgv1.ContainerRuntimeConfiguration{LogLevel: "debug"},
+			},
+		})
+		w.Step()
+		w.Join("selected", "worker", "kata=true")
+		other := w.Join("other", pool)
+		w.Apply(onlyKata)
+		w.Run(aWhile)
+		assert.Len(t, w.WithRole(), 1)
+
+		w.Apply(onlyKata + ", logLevel: warn")
+		w.Run(aWhile)
+		assert.Equal(t, "True/Unsupported", degraded(w))
+
+		w.DeleteConfig()
+		w.Run(aWhile)
+		assert.Nil(t, w.Config())
+		assert.NotNil(t, model.Get[*mcfgv1.ContainerRuntimeConfig](w, katav1.ContainerRuntimeConfigName))
+		assert.Zero(t, other.Reboots)
 	})
-	w.Step()
-	w.Join("selected", "worker", "kata=true")
-	other := w.Join("other", "worker")
-	w.Apply(onlyKata)
-	w.Run(aWhile)
-	assert.Len(t, w.WithRole(), 1)
-
-	w.Apply(onlyKata + ", logLevel: warn")
-	w.Run(aWhile)
-	assert.Equal(t, "True/Unsupported", degraded(w))
-
-	w.DeleteConfig()
-	w.Run(aWhile)
-	assert.Nil(t, w.Config())
-	assert.NotNil(t, model.Get[*mcfgv1.ContainerRuntimeConfig](w, katav1.ContainerRuntimeConfigName))
-	assert.Zero(t, other.Reboots)
 }
 
 func TestAPausedDeletionRebootsNoPoolThatTakesOurConfigs(t *testing.T) {
@@ -178,4 +180,13 @@ func TestAPausedDeletionRebootsNoPoolThatTakesOurConfigs(t *testing.T) {
 	w.Apply(onlyKata)
 	w.Run(aWhile)
 	assert.Empty(t, w.Leftovers())
+}
+
+func TestAPausedDeletionWaitsForNoEmptyPool(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	w.AddPool("gpu")
+	w.SelectRoles("gpu", "worker", katav1.PoolName, "gpu")
+	hosts[0].Leave()
+	w.Apply(paused)
+	assertDeletes(t, w)
 }

@@ -74,6 +74,18 @@ func TestASlipThatHidesAWaiverTakesNoRole(t *testing.T) {
 	})
 }
 
+func TestASlipThatHidesAClassesWaiverTakesNoLabel(t *testing.T) {
+	w, hosts := installed(t, 1, "additionalClasses: [{name: kata-gpu, bootSandbox: false}]")
+	hosts[0].NoIsolation = true
+	model.Edit(w, model.ConfigName, func(config *katav1.KataConfig) {
+		config.Spec.AdditionalClasses[0].BootSandbox = nil
+		config.Slips = []katav1.Slip{{Field: "spec.bootSandbox", Kind: katav1.SlipUnknown}}
+		config.Generation++
+	})
+	w.Run(aWhile)
+	assert.True(t, hosts[0].Has(katav1.ClassLabel("kata-gpu")))
+}
+
 func TestADeletionDoesNotBeginOnASlipThatMayBeKeep(t *testing.T) {
 	w, hosts := installed(t, 3, "")
 	applyWithSlip(w, "", "spec.deletionPolcy")

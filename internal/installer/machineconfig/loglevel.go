@@ -37,7 +37,8 @@ func (f fleet) keepLogLevel(inUse bool) keptConfig {
 		alike: func(a, b facts.RenderedConfig) bool { return a.LogLevel == b.LogLevel },
 	}
 	switch {
-	case f.ForeignLogLevel, have == nil && level == katav1.DefaultLogLevel:
+	case f.ForeignLogLevel: // which is not ours to write
+	case have == nil && level == katav1.DefaultLogLevel:
 	case have != nil && (*have == want || have.Deleting): // deleting the old operator's own "info" would cost a reboot for nothing
 	case level == katav1.DefaultLogLevel && have.Level != level:
 		config.write.DeleteLogLevel = true

@@ -46,7 +46,7 @@ func (j Judge) needsBootTest(c *facts.NodeClass) bool {
 	switch {
 	case at >= 0 && classes[at].BootSandbox != nil:
 		return *classes[at].BootSandbox
-	case at < 0 && restsOnFiles:
+	case (at < 0 || j.SpecIsUnusable) && restsOnFiles:
 		return false
 	case j.SpecIsUnusable && hasFailed:
 		return true
