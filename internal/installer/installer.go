@@ -66,6 +66,8 @@ type State struct {
 	// InOwnPool is true from its grant until it has left the pool kata-oc.
 	SharesBudget, InOwnPool bool
 
+	// Unmanaged is true while two pools other than kata-oc select the node. The MCO then counts it in neither.
+	Unmanaged bool
 	// WholePool names the existing pool whose MachineConfig gives the node Kata, if one does.
 	WholePool string
 	// Joins and Returns name the pools whose pace an install and a removal go at.

@@ -195,3 +195,47 @@ func TestABlockedPoolThatInheritsIsHandedNoInstall(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []int{0, 0, 0}, w.Reboots())
 }
+
+func TestABlockedHeirKeepsNoDeletionFromCancellingAnInstall(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	heir := w.Join("i0", "worker", "infra")
+	hosts := w.Workers(5)
+	w.Apply("existingPools: [worker]")
+	w.RunUntil(heir.HasRole)
+	heir.Cordon(true)
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Zero(t, hosts[4].Reboots)
+}
+
+func TestANodeThatMovesIntoABlockedPoolHurriesNoRemoval(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	hosts := w.Workers(3, "infra", "kata=true")
+	mover := w.Join("x0", "worker")
+	w.Apply(onlyKata + ", existingPools: [infra]")
+	w.Run(aWhile)
+	hosts[2].Cordon(true)
+	mover.Label("infra")
+	w.Apply(onlyKata + ", rollout: {maxRemovals: 100%}")
+	w.Run(aWhile)
+	w.Apply(onlyKata + ", rollout: {maxRemovals: 100%, paused: true}")
+	hosts[2].Cordon(false)
+	w.Run(aWhile)
+	assert.Equal(t, []int{1, 1, 1}, w.Reboots()[:3])
+}
+
+func TestACordonedNodeThatTwoPoolsSelectBlocksNeither(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.AddPool("gpu")
+	hosts := w.Workers(3, "infra")
+	w.Apply("existingPools: [infra]")
+	w.Run(aWhile)
+	hosts[0].Label("gpu")
+	hosts[0].Cordon(true)
+	w.Apply("existingPools: [], rollout: {maxRemovals: 100%}")
+	w.Run(aWhile)
+	assert.Equal(t, []int{1, 2, 2}, w.Reboots())
+}

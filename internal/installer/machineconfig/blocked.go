@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/katagate/katagate/internal/installer"
+	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/facts"
 )
@@ -21,15 +22,24 @@ func firstBlocked(pools []*pool) cause.Cause {
 	return nil
 }
 
-// removalBlocked holds no removal that cancels an install, or that a degraded node needs.
+// removalBlocked is why a pool that would lose the extension with p cannot move, or nil. They all share
+// one MachineConfig, and that goes regardless if it is about to reboot a node, or has degraded one.
 func (f fleet) removalBlocked(p *pool) cause.Cause {
 	pools, members := f.reached(p)
-	if slices.ContainsFunc(members, func(m *installer.Member) bool { return f.failedToTakeExtension(m.Node) }) {
+	hasDegradedANode := slices.ContainsFunc(members, func(m *installer.Member) bool { return f.failedToTakeExtension(m.Node) })
+	isAboutToReboot := slices.ContainsFunc(pools, func(each *pool) bool { return f.isMidInstall(each) && each.stopped() == nil })
+	if hasDegradedANode || isAboutToReboot {
 		return nil
 	}
-	lacksExtension := func(m *installer.Member) bool { return !f.hasExtension(m.Node.Machine.Current) }
-	isInstalling := func(p *pool) bool { return slices.ContainsFunc(p.members, lacksExtension) }
-	return firstBlocked(slices.DeleteFunc(pools, isInstalling))
+	return firstBlocked(slices.DeleteFunc(pools, f.isMidInstall))
+}
+
+// isMidInstall leaves out a node that is moving in from another pool, as that reboots either way.
+func (f fleet) isMidInstall(p *pool) bool {
+	return slices.ContainsFunc(p.members, func(m *installer.Member) bool {
+		current := m.Node.Machine.Current
+		return mco.IsRenderedFor(current, p.Name) && !f.hasExtension(current)
+	})
 }
 
 func (c cluster) failedToTakeExtension(n *facts.Node) bool {

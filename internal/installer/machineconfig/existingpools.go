@@ -152,13 +152,18 @@ func (f fleet) dropConfigsOfDeletedPools() (work installer.Work) {
 		isTaken := len(f.Pools.Taking(config.Role)) > 0
 		switch {
 		case isTaken && !f.Intent.Uninstalls():
-		case isTaken && f.Holds.Reboots != nil:
+		case f.reachesANode(config.Role) && f.Holds.Reboots != nil:
 			work.Transition, work.Remains = f.Holds.Reboots, true
 		default:
 			work.Changes.DeleteConfigs = append(work.Changes.DeleteConfigs, config.Name)
 		}
 	}
 	return work
+}
+
+// reachesANode reports whether a pool with nodes takes the MachineConfigs of a role.
+func (f fleet) reachesANode(role string) bool {
+	return slices.ContainsFunc(f.Pools.Taking(role), func(pool string) bool { return len(f.pools[pool].members) > 0 })
 }
 
 func (f fleet) wholePoolQueues(action katav1.Action, p *pool, hold cause.Cause) map[installer.Queue]installer.QueueState {

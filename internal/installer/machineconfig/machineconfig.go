@@ -106,8 +106,11 @@ func (c cluster) survey(input installer.Fleet) fleet {
 			in = f.ours
 		}
 		isInTwoPools := member.HoldsPoolLabel() && member.State.Conflict != nil
-		if in != nil && !isInTwoPools {
-			in.members = append(in.members, member)
+		if in == nil || isInTwoPools {
+			continue
+		}
+		in.members = append(in.members, member)
+		if !member.State.Unmanaged {
 			in.load = in.load.With(member.Node.Name, member.Node.Machine, in.Target)
 		}
 	}

@@ -25,7 +25,7 @@ func (c cluster) Inspect(want *intent.Intent, n *facts.Node) installer.State {
 		Default:   n.Labels.Has(facts.WorkerRole) || inPlace,
 		Objection: c.objection(n, others, inPlace || want.NamesPool(provider)),
 		Joins:     katav1.PoolName, Returns: home,
-		Runtime: c.runtime(n), SharesBudget: home == mco.Worker,
+		Runtime: c.runtime(n), SharesBudget: home == mco.Worker, Unmanaged: len(others.Custom) > 1,
 	}
 
 	hazard := c.layeredInstall(want)
@@ -125,7 +125,7 @@ func (c cluster) inspectOutside(want *intent.Intent, n *facts.Node, state instal
 	switch {
 	case state.Evicted && c.failedToTakeExtension(n): // our config must go first, or the MCO would try it again after the rescue
 		state.Runtime.Degraded = needsRescue{n, state.Returns}
-	case state.Progress == installer.Removing && len(pools.Custom) > 1:
+	case state.Progress == installer.Removing && state.Unmanaged:
 		state.PassedOver = inSeveralPools(pools.Custom)
 	case state.Progress == installer.Installing || state.Progress == installer.Removing:
 		state.PassedOver = passedOver(n, mco.Matches{}) // a whole pool starts without waiting for each node, so this only explains

@@ -48,6 +48,5 @@ func (f fleet) tearDown(rest installer.Work) installer.Work {
 // otherPoolTakesOurConfigs reports whether deleting the configs of kata-oc would reboot another pool.
 func (f fleet) otherPoolTakesOurConfigs() bool {
 	hasConfigs := f.ExtensionFor(katav1.PoolName) != nil || f.Settings != nil
-	hasNodes := func(pool string) bool { return len(f.pools[pool].members) > 0 } // kata-oc has none by now
-	return hasConfigs && slices.ContainsFunc(f.Pools.Taking(katav1.PoolName), hasNodes)
+	return hasConfigs && f.reachesANode(katav1.PoolName) // kata-oc has none by now
 }

@@ -47,7 +47,7 @@ func (pool inOtherPool) Words() cause.Words {
 type inSeveralPools []string
 
 func (pools inSeveralPools) Words() cause.Words {
-	return cause.Say(katav1.ReasonInOtherPool, "The node matches the pools "+strings.Join(pools, " and ")+", so the MCO manages it in none. Take it out of them.")
+	return cause.Say(katav1.ReasonInOtherPool, "The node matches the pools "+strings.Join(pools, " and ")+", so the MCO manages it in none. Take it out of all but one.")
 }
 
 type inTwoPools []string
