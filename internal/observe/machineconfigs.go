@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/managed"
 	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/mcobjects"
 	"github.com/katagate/katagate/internal/plan/facts"
@@ -63,7 +64,7 @@ func (o *Objects) addMachineConfigs(snapshot *facts.Cluster) {
 			snapshot.PoolLeftovers = append(snapshot.PoolLeftovers, live.Name)
 		}
 	}
-	snapshot.LogLevel, snapshot.ForeignLogLevel = o.logLevel()
+	o.addLogLevel(snapshot)
 	for _, version := range o.ClusterVersions {
 		snapshot.Upgrading = slices.ContainsFunc(version.Status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool {
 			return c.Type == configv1.OperatorProgressing && c.Status == configv1.ConditionTrue
@@ -78,7 +79,8 @@ func (o *Objects) isOthersRuntimeConfig(config *mcfgv1.MachineConfig) bool {
 	if owner == nil || owner.Kind != "ContainerRuntimeConfig" {
 		return false
 	}
-	_, ourNameIsTaken := o.logLevel()
+	named := o.runtimeConfigWithOurName()
+	ourNameIsTaken := named != nil && !managed.IsOurs(named) && !readLogLevel(named).Intact
 	return ourNameIsTaken || owner.Name != katav1.ContainerRuntimeConfigName
 }
 

@@ -19,26 +19,35 @@ import (
 	"github.com/katagate/katagate/internal/plan/facts"
 )
 
-// logLevel is our ContainerRuntimeConfig, or the old operator's, or nil. Somebody else's may have that name.
-func (o *Objects) logLevel() (config *facts.LogLevelConfig, isNameTaken bool) {
-	at := slices.IndexFunc(o.RuntimeConfigs, func(live *mcfgv1.ContainerRuntimeConfig) bool { return live.Name == katav1.ContainerRuntimeConfigName })
-	if at < 0 {
-		return nil, false
+// addLogLevel reads our ContainerRuntimeConfig, or the old operator's. That one has no mark, and is known by its pool.
+func (o *Objects) addLogLevel(cluster *facts.Cluster) {
+	live := o.runtimeConfigWithOurName()
+	if live == nil {
+		return
 	}
-	config = readLogLevel(o.RuntimeConfigs[at])
-	if !managed.IsOurs(o.RuntimeConfigs[at]) && !o.mayBeOldOperators(config) {
-		return nil, true
+	config := readLogLevel(live)
+	mayBeOldOperators := config.Pool == katav1.PoolName || (config.Pool == mco.Master && mayHaveOldKataOnMasters(cluster))
+	if managed.IsOurs(live) || mayBeOldOperators {
+		cluster.LogLevel = config
+	} else {
+		cluster.ForeignLogLevel = true
 	}
-	return config, false
 }
 
-// mayBeOldOperators goes by the pool, as the old operator marks nothing. It set a level for master only beside its extension there.
-func (o *Objects) mayBeOldOperators(config *facts.LogLevelConfig) bool {
-	if config.Pool != mco.Master {
-		return config.Pool == katav1.PoolName
+// mayHaveOldKataOnMasters is true on a compact cluster, the only kind on which the old operator touched them.
+func mayHaveOldKataOnMasters(cluster *facts.Cluster) bool {
+	extension := cluster.ExtensionFor(mco.Master)
+	hasOldName := extension != nil && extension.Name == katav1.ExtensionConfigName
+	return hasOldName || cluster.LayeredInstall || slices.Contains(cluster.Memory.ImpliedPools, mco.Master)
+}
+
+func (o *Objects) runtimeConfigWithOurName() *mcfgv1.ContainerRuntimeConfig {
+	for _, live := range o.RuntimeConfigs {
+		if live.Name == katav1.ContainerRuntimeConfigName {
+			return live
+		}
 	}
-	extension := o.MachineConfig(katav1.ExtensionConfigName)
-	return extension != nil && ReadExtensionConfig(extension).Pool == mco.Master
+	return nil
 }
 
 func readLogLevel(live *mcfgv1.ContainerRuntimeConfig) *facts.LogLevelConfig {

@@ -29,6 +29,7 @@ func (o *Objects) readOwnPool(live *mcfgv1.MachineConfigPool, config *katav1.Kat
 	explainsPause := metav1.HasAnnotation(live.ObjectMeta, katav1.PausedByAnnotation) != pool.Memory.PausedSince.IsZero()
 	pool.Ours = managed.IsOurs(live) || mcobjects.SelectsOurNodes(live)
 	pool.Intact = mcobjects.IsPoolIntact(live) && explainsPause
+	pool.HasOurPause = mcobjects.HasOurPause(live)
 
 	pool.Versions = o.versionsIn(live.Spec.Configuration)
 	pool.Baseline = pool.Memory.Baseline

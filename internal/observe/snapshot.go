@@ -12,6 +12,7 @@ import (
 	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/operands"
 	"github.com/katagate/katagate/internal/plan/facts"
+	"github.com/katagate/katagate/internal/plan/identity"
 	"github.com/katagate/katagate/internal/plan/status"
 )
 
@@ -30,15 +31,7 @@ func (o *Objects) Cluster(config *katav1.KataConfig, options facts.Options) fact
 		Config: &katav1.KataConfig{TypeMeta: config.TypeMeta, ObjectMeta: config.ObjectMeta, Spec: config.Spec, Slips: config.Slips},
 		Memory: memory.ReadConfig(config), LosesCRD: o.LosesCRD, Options: options, APIs: o.APIs,
 	}
-	isAnyExternal := false
-	for _, other := range o.KataConfigs {
-		if other.Name != config.Name && other.DeletionTimestamp.IsZero() {
-			cluster.OtherConfigs = append(cluster.OtherConfigs, other.Name)
-			isAnyExternal = isAnyExternal || other.Spec.Installer == katav1.InstallerExternal
-		}
-	}
-	slices.Sort(cluster.OtherConfigs)
-	cluster.HasSuccessor = len(cluster.OtherConfigs) > 0 && !isAnyExternal
+	o.addOtherConfigs(&cluster)
 	o.addMachineConfigs(&cluster)
 	cluster.KubeletConfigs = o.kubeletConfigs()
 	cluster.LatencyProfile = o.LatencyProfile()
@@ -116,4 +109,17 @@ func (o *Objects) nodes(pods []facts.KataPod) []facts.Node {
 
 func byName[T interface{ GetName() string }](a, b T) int {
 	return cmp.Compare(a.GetName(), b.GetName())
+}
+
+// addOtherConfigs lists them in the order in which they would take over.
+func (o *Objects) addOtherConfigs(cluster *facts.Cluster) {
+	for _, other := range slices.SortedFunc(slices.Values(o.KataConfigs), identity.ByAge) {
+		if other.Name == cluster.Config.Name || !other.DeletionTimestamp.IsZero() {
+			continue
+		}
+		if len(cluster.OtherConfigs) == 0 {
+			cluster.CanHandOver = other.Spec.Installer != katav1.InstallerExternal
+		}
+		cluster.OtherConfigs = append(cluster.OtherConfigs, other.Name)
+	}
 }

@@ -167,10 +167,23 @@ func TestAnExternalSuccessorTakesNoUpdateOver(t *testing.T) {
 	w.DeleteConfig()
 	w.Run(aWhile)
 	require.Equal(t, model.ConfigName, w.Config().Name)
+	assert.Contains(t, message(w, katav1.ConditionInProgress), "kata-renamed cannot take it over")
 
 	require.True(t, w.Approve())
 	w.Run(aWhile)
 	assert.Equal(t, "kata-renamed", w.Config().Name)
 	assert.False(t, model.Get[*mcfgv1.MachineConfigPool](w, katav1.PoolName).Spec.Paused)
 	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
+}
+
+func TestOnlyTheNextKataConfigDecidesWhetherAnUpdateIsHandedOver(t *testing.T) {
+	w, _ := installed(t, 3, keep+", "+approved)
+	w.AddConfig("worker")
+	w.Run(aWhile)
+	w.Put(&katav1.KataConfig{ObjectMeta: metav1.ObjectMeta{Name: "kata-renamed"}, Spec: katav1.KataConfigSpec{Rollout: w.Config().Spec.Rollout}})
+	w.Run(time.Minute)
+	w.Put(&katav1.KataConfig{ObjectMeta: metav1.ObjectMeta{Name: "external"}, Spec: katav1.KataConfigSpec{Installer: katav1.InstallerExternal}})
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Equal(t, "kata-renamed", w.Config().Name)
 }

@@ -133,16 +133,52 @@ func TestAnOverloadedAPIServerCallsForNoPerson(t *testing.T) {
 	assert.Equal(t, healthy, degraded(w))
 }
 
+// putLogLevel writes a ContainerRuntimeConfig that has the name of ours, and no mark of an owner.
+func putLogLevel(w *model.World, pool string) {
+	w.Put(&mcfgv1.ContainerRuntimeConfig{
+		ObjectMeta: metav1.ObjectMeta{Name: katav1.ContainerRuntimeConfigName},
+		Spec: mcfgv1.ContainerRuntimeConfigSpec{
+			MachineConfigPoolSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"pools.operator.machineconfiguration.openshift.io/" + pool: ""}},
+			ContainerRuntimeConfig:    &mcfgv1.ContainerRuntimeConfiguration{LogLevel: "debug"},
+		},
+	})
+}
+
+func TestTheOldOperatorsLogLevelForMastersIsNotSomebodyElses(t *testing.T) {
+	oldCompactCluster := func(t *testing.T) *model.World {
+		w := model.New(t)
+		w.Join("m0", "master", "worker", "kata-oc")
+		w.OldOperator("master", nil)
+		putLogLevel(w, "master")
+		return w
+	}
+	t.Run("beside a layered image", func(t *testing.T) {
+		w := oldCompactCluster(t)
+		w.WithLayeredImage()
+		w.Run(aWhile)
+		w.Apply("logLevel: debug")
+		w.Run(aWhile)
+		assert.NotContains(t, message(w, katav1.ConditionDegraded), "somebody else's")
+	})
+	t.Run("once the extension has gone", func(t *testing.T) {
+		w := oldCompactCluster(t)
+		w.Run(aWhile)
+		w.Apply("logLevel: debug")
+		w.Run(aWhile)
+		w.Hosts()[0].Cordon(true)
+		w.DeleteConfig()
+		w.Run(aWhile)
+		model.Delete[*mcfgv1.MachineConfig](w, katav1.ExtensionConfigName)
+		w.Hosts()[0].Cordon(false)
+		w.Run(aWhile)
+		assert.Empty(t, w.Leftovers())
+	})
+}
+
 func TestSomebodyElsesRuntimeConfigWithOurNameIsLeftAlone(t *testing.T) {
 	inEachCase(t, map[string]string{"for workers": "worker", "for masters": "master"}, func(t *testing.T, pool string) {
 		w := model.New(t)
-		w.Put(&mcfgv1.ContainerRuntimeConfig{
-			ObjectMeta: metav1.ObjectMeta{Name: katav1.ContainerRuntimeConfigName},
-			Spec: mcfgv1.ContainerRuntimeConfigSpec{
-				MachineConfigPoolSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"pools.operator.machineconfiguration.openshift.io/" + pool: ""}},
-				ContainerRuntimeConfig:    &mcfgv1.ContainerRuntimeConfiguration{LogLevel: "debug"},
-			},
-		})
+		putLogLevel(w, pool)
 		w.Step()
 		w.Join("selected", "worker", "kata=true")
 		other := w.Join("other", pool)
@@ -189,4 +225,20 @@ func TestAPausedDeletionWaitsForNoEmptyPool(t *testing.T) {
 	hosts[0].Leave()
 	w.Apply(paused)
 	assertDeletes(t, w)
+}
+
+func TestAPausedDeletionWaitsForNoEmptyHeirOfADeletedPool(t *testing.T) {
+	w := model.New(t)
+	w.AddPool("infra")
+	w.AddPool("gpu")
+	w.SelectRoles("gpu", "worker", "infra", "gpu")
+	host := w.Join("g0", "worker", "gpu")
+	w.Apply("existingPools: [infra]")
+	w.Run(aWhile)
+	host.Leave()
+	model.Delete[*mcfgv1.MachineConfigPool](w, "infra")
+	w.Apply(paused)
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Nil(t, w.Config())
 }

@@ -63,7 +63,7 @@ func (e external) Plan(fleet installer.Fleet) installer.Work {
 	if e.OwnPool.Ours {
 		work.Warnings = append(work.Warnings, poolIsLeft)
 	}
-	if e.hasLeftoverPause() {
+	if e.OwnPool.HasOurPause { // its KataConfig went in haste, as one does with its CRD
 		work.Problems = []cause.Cause{pauseIsLeft}
 	}
 	rollout := &fleet.Intent.Spec.Rollout
@@ -73,14 +73,9 @@ func (e external) Plan(fleet installer.Fleet) installer.Work {
 	return work
 }
 
-// hasLeftoverPause is for a KataConfig that went in the middle of an update, as it does with its CRD.
-func (e external) hasLeftoverPause() bool {
-	pool := e.Pools.Get(katav1.PoolName)
-	return pool != nil && pool.Paused && !e.OwnPool.Memory.PausedSince.IsZero()
-}
-
-var pauseIsLeft = cause.Say(katav1.ReasonPoolPaused, "An earlier KataConfig paused the pool kata-oc during an update, and this one does not resume it.").
-	Then("To let the update reach all its nodes, with no gate", "patch", "machineconfigpool", katav1.PoolName, "--type", "merge", "-p", `{"spec":{"paused":false}}`)
+var pauseIsLeft = cause.Say(katav1.ReasonPoolPaused, "An earlier KataConfig paused the pool kata-oc, and this one does not resume it.").
+	Then("To let any pending update reach all its nodes, with no gate", "patch", "machineconfigpool", katav1.PoolName, "--type", "merge", "-p",
+		`{"metadata":{"annotations":{"`+katav1.PausedByAnnotation+`":null}},"spec":{"paused":false}}`)
 
 var poolIsLeft = cause.Words{Text: "The pool kata-oc is left from an earlier KataConfig. Its nodes stay in it, and nothing gates its updates. " +
 	"Only a KataConfig with installer: MachineConfig removes it."}

@@ -2,7 +2,6 @@ package external_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -35,13 +34,13 @@ func TestTheRoleIsLeftAloneWhereAPoolSelectsOnIt(t *testing.T) {
 }
 
 func TestAPauseThatAnEarlierKataConfigLeftNeedsAPerson(t *testing.T) {
-	problems := func(pausedByUs time.Time) []cause.Cause {
+	problems := func(pausedByUs bool) []cause.Cause {
 		cluster := &facts.Cluster{Pools: mco.Pools{{Name: katav1.PoolName, Paused: true}}}
-		cluster.OwnPool.Memory.PausedSince = pausedByUs
+		cluster.OwnPool.HasOurPause = pausedByUs
 		return external.New(cluster).Plan(installer.Fleet{Intent: &intent.Intent{}}).Problems
 	}
-	assert.Empty(t, problems(time.Time{}), "the admin's own pause")
-	left := problems(time.Unix(1, 0))
+	assert.Empty(t, problems(false), "the admin's own pause")
+	left := problems(true)
 	require.Len(t, left, 1)
-	assert.Contains(t, left[0].Words().Next, "oc patch machineconfigpool kata-oc")
+	assert.Contains(t, left[0].Words().Next, `paused-by":null}},"spec":{"paused":false}`, "or a later pause of the admin's would look like ours")
 }

@@ -55,7 +55,7 @@ func (f fleet) remembersAnUpdate() bool {
 // is paused. A successor takes it over as it stands; without one, the deletion goes back to the gate.
 func (f fleet) leftBehind() memory.Pool {
 	isUnfinished := len(f.gate.left) > 0
-	isHandedOver := isUnfinished || (f.HasSuccessor && f.remembersAnUpdate())
+	isHandedOver := isUnfinished || (f.CanHandOver && f.remembersAnUpdate())
 	if !isHandedOver {
 		return memory.Pool{Pace: f.notePace(f.idlePace())}
 	}

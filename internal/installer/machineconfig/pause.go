@@ -84,7 +84,7 @@ func (f fleet) whyPausedAtRest(g gate) cause.Cause {
 	}
 	admitsNewNode := f.Intent.Spec.Rollout.NewNodes == katav1.NewNodesImmediately && f.Holds.NewNodes == nil &&
 		slices.ContainsFunc(f.ours.members, isOnItsWayIn)
-	leavesItBehind := f.Intent.KeepsKata() && !f.HasSuccessor && !f.updateRemains(g)
+	leavesItBehind := f.Intent.KeepsKata() && !f.CanHandOver && !f.updateRemains(g)
 	if len(g.left) > 0 || len(f.ours.members) == 0 || admitsNewNode || leavesItBehind {
 		return nil
 	}

@@ -43,7 +43,7 @@ func keepsKata(config *katav1.KataConfig, by memory.Deleter) bool {
 // mayLeaveUpdate is true when waiting for an update would not help. Without their CRD,
 // there are no KataNodes to prove a node by.
 func mayLeaveUpdate(s *facts.Snapshot, by memory.Deleter) bool {
-	return s.HasSuccessor || by == memory.ByCRD
+	return s.CanHandOver || by == memory.ByCRD
 }
 
 // mayMeanKeep is true while a slip may be a misspelt deletionPolicy: Keep, and some node has Kata to keep.
@@ -117,7 +117,7 @@ func KeepsSelection(c *facts.Cluster, remembered memory.Config) cause.Cause {
 	case step == memory.LeavingKata:
 		return leavingKata
 	case keepsKata(c.Config, remembered.DeletedBy):
-		return waitingForUpdate
+		return waitingForUpdate(c)
 	case step != "":
 		return nil
 	case len(c.Config.Slips) > 0:

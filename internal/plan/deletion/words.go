@@ -9,13 +9,17 @@ import (
 	"github.com/katagate/katagate/internal/text"
 )
 
-var (
-	leavingKata = cause.Say(katav1.ReasonUninstalling, "Removing the probe, and leaving Kata on the nodes.")
+var leavingKata = cause.Say(katav1.ReasonUninstalling, "Removing the probe, and leaving Kata on the nodes.")
 
-	waitingForUpdate = cause.Say(katav1.ReasonWaitingForUpdate,
+func waitingForUpdate(c *facts.Cluster) cause.Words {
+	words := cause.Say(katav1.ReasonWaitingForUpdate,
 		"The deletion waits for the update of the pool kata-oc, which would otherwise reach all nodes with no gate. "+
-			"Let the update finish, or create another KataConfig with the same installer to take it over.")
-)
+			"Let the update finish, or create another KataConfig to take it over.")
+	if len(c.OtherConfigs) > 0 && !c.CanHandOver {
+		words.Text += " With the installer External, " + c.OtherConfigs[0] + " cannot take it over, and is in the way of one that can."
+	}
+	return words
+}
 
 const takeBack = "To take the deletion back, run this, and create the KataConfig again"
 

@@ -32,9 +32,9 @@ type Cluster struct {
 	// Config is the active KataConfig, without its status. Memory is what it remembers.
 	Config *katav1.KataConfig
 	Memory memory.Config
-	// HasSuccessor is true when another KataConfig is there to take an update over, which the installer External cannot.
-	HasSuccessor bool
-	// OtherConfigs names the other KataConfigs, sorted.
+	// CanHandOver is true when the next KataConfig is there, and can take an update over. One with the installer External cannot.
+	CanHandOver bool
+	// OtherConfigs names the other KataConfigs, oldest first.
 	OtherConfigs []string
 	// LosesCRD is true when a fresh read has shown that the KataConfig's CRD is being deleted.
 	LosesCRD bool
@@ -121,6 +121,8 @@ type OwnPool struct {
 	Ours bool
 	// Intact is true when the labels and selectors are as we write them.
 	Intact bool
+	// HasOurPause is true while the pool is paused, and says that katagate did that.
+	HasOurPause bool
 	// Memory has the admin's maxUnavailable as it is now. Outdated is true while it is
 	// stored in an earlier format.
 	Memory   memory.Pool

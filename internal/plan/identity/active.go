@@ -28,9 +28,14 @@ func Active(configs []*katav1.KataConfig) (active *katav1.KataConfig, duplicates
 		return nil, duplicates
 	}
 	slices.SortFunc(candidates, func(a, b *katav1.KataConfig) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), ByAge(a, b))
 	})
 	return candidates[0], append(duplicates, candidates[1:]...)
+}
+
+// ByAge puts the oldest KataConfig first.
+func ByAge(a, b *katav1.KataConfig) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }
 
 // DuplicateMark is the memory that the duplicates of a KataConfig should have.
