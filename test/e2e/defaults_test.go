@@ -63,7 +63,8 @@ func slipSelectsNoFurtherNode(t *testing.T, c *harness.Cluster) {
 func slipHoldsADeletion(t *testing.T, c *harness.Cluster) {
 	c.Apply(rackAWithMonitor + ", deletionPolcy: Keep")
 	c.Run("delete", "kataconfig", "kata", "--wait=false")
-	c.WaitForNode("worker-0", "WaitingToUninstall/InvalidSpec")
+	c.WaitForCondition(katav1.ConditionReady, "True/InvalidSpec") // only a deletion gives it that reason while the node is ready
+	c.WaitForNode("worker-0", "Ready/Proven")
 	assert.Equal(t, map[string]int{"worker-0": 1}, c.Rebooted())
 
 	c.Apply(rackAWithMonitor)
