@@ -239,3 +239,15 @@ func TestACordonedNodeThatTwoPoolsSelectBlocksNeither(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []int{1, 2, 2}, w.Reboots())
 }
+
+func TestADeletionGivesTheCommandForACordonedMaster(t *testing.T) {
+	w := model.New(t)
+	w.Join("m0", "master", "worker")
+	cordoned := w.Join("m1", "master", "worker")
+	w.Apply("")
+	w.Run(aWhile)
+	cordoned.Cordon(true)
+	w.DeleteConfig()
+	w.Run(aWhile)
+	assert.Equal(t, "oc adm uncordon m1", w.Config().Status.Condition(katav1.ConditionInProgress).NextStep)
+}

@@ -361,6 +361,11 @@ func TestANodeOfAnExistingPoolKeepsTheRoleWhenASecondPoolSelectsIt(t *testing.T)
 	hosts[1].Label("gpu")
 	w.Run(aWhile)
 	assert.Len(t, w.WithRole(), 2)
+	assert.Contains(t, message(w, katav1.ConditionReady), "The MCO no longer updates w0 and w1")
+
+	model.Delete[*mcfgv1.MachineConfig](w, hosts[0].Node().Annotations[current])
+	w.Operate()
+	assert.Len(t, w.WithRole(), 2, "a config that cannot be read is no evidence")
 }
 
 func TestANodeThatTwoPoolsSelectStillLeavesWithItsPool(t *testing.T) {

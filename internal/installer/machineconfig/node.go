@@ -136,7 +136,8 @@ func (c cluster) inspectOutside(want *intent.Intent, n *facts.Node, state instal
 // homeOf is where a node is when it is not in kata-oc. The MCO leaves a node that two pools
 // select as it is, so one that has Kata still goes with the pool that gave it that.
 func (c cluster) homeOf(n *facts.Node, pools mco.Matches) string {
-	if len(pools.Custom) <= 1 || !c.hasExtension(n.Machine.Current) {
+	hasKata := c.hasExtension(n.Machine.Current) || c.wasProvenOnUnknownConfig(n)
+	if len(pools.Custom) <= 1 || !hasKata {
 		return pools.Pool()
 	}
 	for i := range c.Pools {

@@ -12,11 +12,14 @@ import (
 
 // warnings are what an admin should know before, or while, nodes reboot.
 func (f fleet) warnings() (warnings []cause.Cause) {
-	var workers []string
+	var workers, unmanaged []string
 	rebooting := map[string]bool{}
 	for _, m := range f.Members {
 		if m.Node.OS != "windows" && m.Node.Labels.Has(facts.WorkerRole) {
 			workers = append(workers, m.Node.Name)
+		}
+		if m.State.Unmanaged && m.Phase == katav1.PhaseReady {
+			unmanaged = append(unmanaged, m.Node.Name)
 		}
 		if m.Phase == katav1.PhaseWaitingToInstall || m.Phase == katav1.PhaseInstalling || m.Phase.Leaving() {
 			rebooting[m.State.Returns] = true
@@ -25,6 +28,9 @@ func (f fleet) warnings() (warnings []cause.Cause) {
 	warnings = f.wholePoolWarnings(rebooting)
 	if len(workers) == 1 && len(f.Members) > 1 && rebooting[mco.Worker] {
 		warnings = append(warnings, onlyWorker(workers[0]))
+	}
+	if len(unmanaged) > 0 {
+		warnings = append(warnings, notUpdated(unmanaged))
 	}
 	return append(warnings, f.idleControls()...)
 }

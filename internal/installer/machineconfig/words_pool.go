@@ -83,8 +83,13 @@ func (c poolBlocked) Words() cause.Words {
 			why = " The MCO counts a degraded node against maxUnavailable, whatever maxFailures allows."
 		}
 	}
-	return cause.Say(katav1.ReasonPoolBlocked, fmt.Sprintf(
+	words := cause.Say(katav1.ReasonPoolBlocked, fmt.Sprintf(
 		"The pool %s updates no node while these are unavailable: %s.%s Fix or uncordon them, or raise its maxUnavailable.", c.Name, text.List(names, 3), why))
+	first := c.load.Blockers[0]
+	if first.Machine.Obstacle() == string(mco.Cordoned) {
+		return words.Then("Once the node may take pods again", "adm", "uncordon", first.Node)
+	}
+	return words.Then("See", "describe", "node", first.Node)
 }
 
 type atPoolsPace string
@@ -133,6 +138,12 @@ type heirHasExtension struct{ pool, heir string }
 func (c heirHasExtension) Words() cause.Words {
 	return cause.Say(katav1.ReasonPoolRefused, "The pool "+c.heir+" has the extension, and would inherit it a second time from "+c.pool+
 		". Drop "+c.heir+" from spec.existingPools; it loses the extension, and then gets it from "+c.pool+".")
+}
+
+type notUpdated []string
+
+func (nodes notUpdated) Words() cause.Words {
+	return cause.Words{Text: "The MCO no longer updates " + text.List(nodes, 3) + ", which two pools select."}
 }
 
 type wholePoolReboots struct {
