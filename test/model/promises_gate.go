@@ -107,7 +107,7 @@ func (w *World) noteGateAtRest(config *kataConfig) {
 	if w.gate.outrun {
 		w.forgetNodesThatLeftUnseen()
 	}
-	w.gate.outrun = writesAreRefused.allows(w.cannotWritePool())
+	w.gate.outrun = writesAreRefused.allows(w.cannotWritePool() || w.cannotAdopt(config))
 	if !w.gate.outrun {
 		w.gate.lastRest = w.now()
 	}
@@ -123,6 +123,11 @@ func (w *World) noteGateAtRest(config *kataConfig) {
 		}
 		host.inWave = host.inWave && !isOver
 	}
+}
+
+// cannotAdopt is true for a new KataConfig that the operator is kept from giving its finalizer.
+func (w *World) cannotAdopt(config *kataConfig) bool {
+	return config != nil && len(config.Finalizers) == 0 && w.refuses(config)
 }
 
 // cannotWritePool is false if only writes of another kind are refused.
