@@ -27,6 +27,8 @@ type gateMemory struct {
 	pauseWasLifted bool
 	// forbidden is set while reboots have been forbidden ever since the operator was last at rest.
 	forbidden bool
+	// allRanBad is set if the last config that all nodes of the pool ran at once breaks Kata.
+	allRanBad bool
 	// These are set once an update may have a failure to count, and stay when that node goes.
 	// One on a config that breaks Kata says nothing of a later config that does not.
 	failedOnBadConfig, failedOnGoodConfig bool
@@ -117,6 +119,9 @@ func (w *World) noteGateAtRest(config *kataConfig) {
 	pool := w.ourPool()
 	w.gate.forbidden = config != nil && gatesUpdates(config) && !isKept(config) && !w.takingOver() && w.forbidsReboots(config)
 	isOver := !w.anyHost((*Host).isBehindOurPool)
+	if isOver && pool != nil {
+		w.gate.allRanBad = breaksKata(w.renderedConfig(pool.Spec.Configuration.Name))
+	}
 	for _, host := range w.hosts {
 		if host.inWave && (pool == nil || !w.isGated(pool.Status.Configuration.Name, pool.Spec.Configuration.Name)) {
 			host.inWave, w.gate.reached = false, nil
@@ -248,9 +253,10 @@ func (h *Host) noteFailure() {
 }
 
 // allRanBadConfig is true if the pool's update started from a config that had broken Kata already.
+// The pool's status misses such a config if a node joins just as the last one gets it.
 func (w *World) allRanBadConfig(pool *mcfgv1.MachineConfigPool) bool {
 	last := pool.Status.Configuration.Name
-	return last != pool.Spec.Configuration.Name && breaksKata(w.renderedConfig(last))
+	return last != pool.Spec.Configuration.Name && (w.gate.allRanBad || breaksKata(w.renderedConfig(last)))
 }
 
 // mayHaveFailed is true on evidence against the config that the node was sent, when its time is up, and when it leaves.
