@@ -50,3 +50,6 @@ func (w *World) OperateFor(d time.Duration) {
 
 // NoteGuestFailed tells the oracle of a failure that a story has made by hand.
 func (h *Host) NoteGuestFailed() { h.noteGuestFailed() }
+
+// CheckStatusAtRest judges all that people read, as a history does at its end.
+func (w *World) CheckStatusAtRest() { w.checkStatusAtRest() }

@@ -35,6 +35,28 @@ func TestARolledBackNodeHaltsTheRestUntilItIsRetried(t *testing.T) {
 	assert.Equal(t, finished, inProgress(w))
 }
 
+func TestARollbackThatADeletionHeldPassesToTheNextKataConfig(t *testing.T) {
+	const rollBack = "rollout: {onFailure: RollBack}"
+	w := model.New(t)
+	host := w.Workers(1)[0]
+	host.NoInitrd = true
+	w.Apply("")
+	w.Run(aWhile)
+	w.StartPod("app", "kata", nil)
+	w.DeleteConfig()
+	w.Apply(rollBack)
+	w.Run(aWhile)
+	w.Apply(rollBack + ", deletionPolicy: Keep")
+	w.Run(time.Minute)
+	require.Nil(t, w.Config())
+
+	w.Apply(rollBack)
+	w.Run(aWhile)
+	assert.Equal(t, "FailedToInstall/RolledBack", host.State())
+	assert.Equal(t, 2, host.Reboots)
+	w.CheckStatusAtRest()
+}
+
 func TestANodeThatWasOnceProvenIsNotRolledBack(t *testing.T) {
 	w, hosts := installed(t, 1, "rollout: {onFailure: RollBack}")
 	hosts[0].NoInitrd = true

@@ -172,7 +172,9 @@ func (w *World) maySkipTheQueue(host *Host) bool {
 // checkLeaving judges a node that is taken out of the pool, which reboots it.
 func (w *World) checkLeaving(host *Host) {
 	config := w.Config()
-	hasFailedAndIsAskedFor := host.Record().Phase == katav1.PhaseFailedToInstall && w.asksFor(config, host) && !isDeleted(config)
+	phase := host.Record().Phase
+	hasFailed := phase == katav1.PhaseFailedToInstall || (phase == "" && host.wasCalledFailed) // a Keep deletion takes the record
+	hasFailedAndIsAskedFor := hasFailed && w.asksFor(config, host) && !isDeleted(config)
 	if host.mayLeave() && !hasFailedAndIsAskedFor {
 		w.checkRemovalIsCleared(host)
 		return
