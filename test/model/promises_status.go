@@ -185,7 +185,8 @@ func (h *Host) isAhead() bool {
 	started := record.Phase == katav1.PhaseInstalling || record.Phase == katav1.PhaseVerifying || record.Phase == katav1.PhaseUninstalling
 	// An existing pool loses the extension as a whole.
 	holdsItsPool := record.Phase.Leaving() && !h.namesOurConfig()
-	return h.updating() || ((started || holdsItsPool) && record.Reason != katav1.ReasonQueued)
+	isRollingBack := h.wasRolledBack && h.namesOurConfig()
+	return h.updating() || isRollingBack || ((started || holdsItsPool) && record.Reason != katav1.ReasonQueued)
 }
 
 func (w *World) anyHost(test func(*Host) bool) bool { return slices.ContainsFunc(w.Hosts(), test) }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -89,4 +90,43 @@ func TestAFailingCheckDoesNotHideAnUpdateThatNeverEnds(t *testing.T) {
 	w.Run(overAnHour)
 	assert.Equal(t, "Verifying/Stalled", host.State())
 	assert.Equal(t, "True/Stalled", degraded(w))
+}
+
+func TestARollbackSaysWhatHoldsIt(t *testing.T) {
+	holds := map[string]func(w *model.World, failed, other *model.Host) (release func()){
+		"w1": func(_ *model.World, _, other *model.Host) func() {
+			other.PowerOff(true)
+			return func() { other.PowerOff(false) }
+		},
+		"apps/db": func(w *model.World, failed, _ *model.Host) func() {
+			blockDrain(w, failed)
+			return func() { failed.DrainHangs = false }
+		},
+	}
+	for culprit, hold := range holds {
+		t.Run(culprit, func(t *testing.T) {
+			w := model.New(t)
+			hosts := w.Workers(3)
+			failed := hosts[0]
+			failed.NoInitrd = true
+			w.Apply("")
+			w.Run(aWhile)
+			w.Apply("rollout: {onFailure: RollBack}")
+			w.OperateFor(time.Minute)
+			require.False(t, failed.Has(katav1.EnrolledLabel))
+
+			release := hold(w, failed, hosts[1])
+			w.Apply("rollout: {onFailure: RollBack, maxFailures: 1}") // so that w2 queues behind the rollback
+			for _, wait := range []time.Duration{10 * time.Minute, overAnHour} {
+				w.Run(wait)
+				assert.Equal(t, "FailedToInstall/RolledBack", failed.State())
+				assert.Regexp(t, "^Being rolled back.*"+culprit, failed.Record().Message)
+				w.CheckStatusAtRest()
+			}
+
+			release()
+			w.Run(aWhile)
+			assert.Regexp(t, "^Rolled back.*initrd", failed.Record().Message)
+		})
+	}
 }

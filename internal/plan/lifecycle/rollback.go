@@ -45,5 +45,14 @@ func stayRolledBack(n subject) step {
 	if isUnderWay && n.state.Runtime.Degraded != nil {
 		return next.in(katav1.PhaseFailedToInstall, n.state.Runtime.Degraded)
 	}
+	if isUnderWay && n.state.Runtime.Updating == nil && n.state.Returns != "" {
+		next.queue = installer.Queue{Action: katav1.ActionUpdate, Pool: n.state.Returns}
+	}
 	return next.in(katav1.PhaseFailedToInstall, rolledBack{n.Name, next.rolledBackFor, isUnderWay})
+}
+
+// IsRollingBack reports whether the node's rollback has been granted, and has yet to end.
+func (d *Decision) IsRollingBack() bool {
+	rollback, _ := d.Cause.(rolledBack)
+	return rollback.underWay
 }

@@ -67,6 +67,13 @@ func (pods kataPodsRunning) Words() cause.Words {
 	return cause.Say(katav1.ReasonKataPodsRunning, "Waits for Kata pods to leave: "+deletion.DescribePods(pods))
 }
 
+const beingRolledBack = "Being rolled back, as Kata was never proven."
+
+// HeldRollback is a rollback that waits for something. It keeps its reason, which events and the history go by.
+func HeldRollback(hold cause.Words) cause.Words {
+	return hold.After(beingRolledBack).As(katav1.ReasonRolledBack)
+}
+
 type rolledBack struct {
 	node, evidence string
 	underWay       bool
@@ -75,7 +82,7 @@ type rolledBack struct {
 func (c rolledBack) Words() cause.Words {
 	text := "Rolled back, as Kata was never proven. "
 	if c.underWay {
-		text = "Being rolled back, as Kata was never proven. "
+		text = beingRolledBack + " "
 	}
 	return cause.Say(katav1.ReasonRolledBack, text+strings.TrimSuffix(c.evidence, ".")+".").Then("To try again", "kata", "retry", c.node)
 }

@@ -33,9 +33,11 @@ func describeDrain(decision *lifecycle.Decision, why cause.Cause, last *katav1.N
 		return drain{cause: why}
 	}
 	patience := ownDrainPatience
-	switch decision.Phase {
-	case katav1.PhaseInstalling, katav1.PhaseUninstalling:
-	case katav1.PhaseReady, katav1.PhaseVerifying:
+	switch phase := decision.Phase; {
+	case phase == katav1.PhaseInstalling, phase == katav1.PhaseUninstalling:
+	case decision.IsRollingBack():
+		draining.Cause = why
+	case phase == katav1.PhaseReady, phase == katav1.PhaseVerifying:
 		patience, draining.Cause = othersDrainPatience, why
 	default:
 		return drain{cause: why}

@@ -72,6 +72,9 @@ func OfNode(decision *lifecycle.Decision, last *katav1.NodeRecord, holds []katav
 	}
 	drain := describeDrain(decision, withUpdatesDeadline(decision, why), last, now)
 	wait := timeWait(decision.Phase, drain.cause, last, now)
+	if decision.IsRollingBack() && wait.words.Reason != katav1.ReasonRolledBack {
+		wait.words = lifecycle.HeldRollback(wait.words)
+	}
 
 	record := evidenceOf(decision)
 	record.InstallStartedAt, record.FirstProvenAt = installTimes(decision, last, now)
@@ -210,7 +213,7 @@ func timeWait(phase katav1.Phase, why cause.Cause, last *katav1.NodeRecord, now 
 
 // heldBy is the hold on the node's queue if there is one, and otherwise its own cause.
 func heldBy(decision *lifecycle.Decision, holds []katav1.Hold) cause.Cause {
-	if decision.Phase.Failed() { // a node that waits to be rolled back goes on showing why it failed
+	if decision.Phase.Failed() && !decision.IsRollingBack() { // a node that waits to be rolled back goes on showing why it failed
 		return decision.Cause
 	}
 	for _, hold := range holds {
