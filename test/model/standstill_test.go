@@ -130,3 +130,17 @@ func TestARollbackSaysWhatHoldsIt(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUninstallThatHangsLeavesNoPauseOnAnEmptyPool(t *testing.T) {
+	w, hosts := installed(t, 2, "")
+	w.Apply(settings(wrongInitrd))
+	w.Run(aWhile)
+	require.Equal(t, halted, degraded(w))
+
+	blockDrain(w, hosts[0])
+	w.Apply(settings(moreMemory))
+	w.DeleteConfig()
+	w.Run(aWhile)
+	require.Equal(t, []string{"Uninstalling/DrainBlocked", "-"}, w.States())
+	assert.False(t, poolIsPaused(w))
+}

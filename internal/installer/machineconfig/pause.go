@@ -127,7 +127,8 @@ func (g gate) remembered() memory.Update {
 func (f fleet) pausedSince() time.Time {
 	// The MCO starts as soon as it has rendered, so our change must not find the pool
 	// open if the admin has paused the rollout since it was written, or a removal has started.
-	awaitsRenderShut := f.configs.replacesTarget && cmp.Or(f.Intent.NotNow, f.behindRemovals(f.gate.update)) != nil
+	awaitsRender := f.configs.replacesTarget && !f.configs.awaitedSince.IsZero()
+	awaitsRenderShut := awaitsRender && cmp.Or(f.Intent.NotNow, f.behindRemovals(f.gate.update)) != nil
 	isShut := f.gate.shut != nil || f.gate.pausedAtRest != nil || awaitsRenderShut
 	if !isShut || f.ours.Paused { // a pause of the admin's stays theirs
 		return time.Time{}
