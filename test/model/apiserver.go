@@ -69,6 +69,9 @@ func (a *apiServer) write(o object, mustExist bool, next func(stored object) obj
 	if w.fault.after--; w.fault.after == -1 {
 		strikes = w.fault.kind
 	}
+	if _, isPool := o.(*mcfgv1.MachineConfigPool); isPool {
+		w.poolWriteFailed = strikes == writeFails
+	}
 	if w.fault.crashed || strikes == writeFails {
 		return errInjected
 	}

@@ -140,7 +140,7 @@ func (w *World) cannotWritePool() bool {
 	if w.Refuse == nil || w.ourPool() == nil || w.fault.isPending() {
 		return w.failing[rolloutQueue]
 	}
-	return w.refuses(w.ourPool())
+	return w.refuses(w.ourPool()) || (w.poolWriteFailed && w.failing[rolloutQueue])
 }
 
 // forgetNodesThatLeftUnseen drops the nodes of a wave that the operator first meets some time after their deselection.
