@@ -127,11 +127,19 @@ func (g gate) remembered() memory.Update {
 func (f fleet) pausedSince() time.Time {
 	// The MCO starts as soon as it has rendered, so our change must not find the pool
 	// open if the admin has paused the rollout since it was written, or a removal has started.
-	awaitsRender := f.configs.replacesTarget && !f.configs.awaitedSince.IsZero()
-	awaitsRenderShut := awaitsRender && cmp.Or(f.Intent.NotNow, f.behindRemovals(f.gate.update)) != nil
+	awaitsRenderShut := f.awaitsRender() && cmp.Or(f.Intent.NotNow, f.behindRemovals(f.gate.update)) != nil
 	isShut := f.gate.shut != nil || f.gate.pausedAtRest != nil || awaitsRenderShut
 	if !isShut || f.ours.Paused { // a pause of the admin's stays theirs
 		return time.Time{}
 	}
 	return cmp.Or(f.OwnPool.Memory.PausedSince, f.Now.Truncate(time.Second))
+}
+
+// awaitsRender reports whether the MCO has yet to render what we wrote. A render that
+// fails is awaited for as long as the pool has a node that it could reboot.
+func (f fleet) awaitsRender() bool {
+	if !f.configs.replacesTarget || f.configs.awaitedSince.IsZero() {
+		return false
+	}
+	return len(f.ours.members) > 0 || f.Now.Before(f.configs.awaitedSince.Add(renderPatience))
 }
