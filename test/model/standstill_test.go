@@ -92,6 +92,17 @@ func TestAFailingCheckDoesNotHideAnUpdateThatNeverEnds(t *testing.T) {
 	assert.Equal(t, "True/Stalled", degraded(w))
 }
 
+// failedInstall returns three workers, of which the first has failed its install.
+func failedInstall(t *testing.T) (w *model.World, failed, other *model.Host) {
+	t.Helper()
+	w = model.New(t)
+	hosts := w.Workers(3)
+	hosts[0].NoInitrd = true
+	w.Apply("")
+	w.Run(aWhile)
+	return w, hosts[0], hosts[1]
+}
+
 func TestARollbackSaysWhatHoldsIt(t *testing.T) {
 	holds := map[string]func(w *model.World, failed, other *model.Host) (release func()){
 		"w1": func(_ *model.World, _, other *model.Host) func() {
@@ -102,20 +113,20 @@ func TestARollbackSaysWhatHoldsIt(t *testing.T) {
 			blockDrain(w, failed)
 			return func() { failed.DrainHangs = false }
 		},
+		"oc adm uncordon w0": func(w *model.World, failed, _ *model.Host) func() {
+			w.SetPace("worker", "2")
+			failed.Cordon(true)
+			return func() { failed.Cordon(false) }
+		},
 	}
 	for culprit, hold := range holds {
 		t.Run(culprit, func(t *testing.T) {
-			w := model.New(t)
-			hosts := w.Workers(3)
-			failed := hosts[0]
-			failed.NoInitrd = true
-			w.Apply("")
-			w.Run(aWhile)
+			w, failed, other := failedInstall(t)
 			w.Apply("rollout: {onFailure: RollBack}")
 			w.OperateFor(time.Minute)
 			require.False(t, failed.Has(katav1.EnrolledLabel))
 
-			release := hold(w, failed, hosts[1])
+			release := hold(w, failed, other)
 			w.Apply("rollout: {onFailure: RollBack, maxFailures: 1}") // so that w2 queues behind the rollback
 			for _, wait := range []time.Duration{10 * time.Minute, overAnHour} {
 				w.Run(wait)
@@ -131,6 +142,30 @@ func TestARollbackSaysWhatHoldsIt(t *testing.T) {
 	}
 }
 
+func TestARollbackThatCannotStartSaysWhy(t *testing.T) {
+	w, failed, _ := failedInstall(t)
+	failure := failed.State()
+	w.PausePool("worker", true)
+	w.Apply("rollout: {onFailure: RollBack}")
+	w.Run(aWhile)
+
+	assert.Equal(t, failure, failed.State())
+	assert.Regexp(t, "initrd.*The rollback waits.*worker is paused", failed.Record().Message)
+	w.CheckStatusAtRest()
+}
+
+func TestARollbackWhoseRebootNeverEndsSaysSo(t *testing.T) {
+	w, failed, _ := failedInstall(t)
+	w.Apply("rollout: {onFailure: RollBack}")
+	w.RunUntil(func() bool { return failed.Reboots == 2 })
+	failed.PowerOff(true)
+	w.Run(3 * time.Hour)
+
+	assert.Equal(t, "FailedToInstall/RolledBack", failed.State())
+	assert.Regexp(t, "^Being rolled back.*has not come back", failed.Record().Message)
+	w.CheckStatusAtRest()
+}
+
 func TestAnUninstallThatHangsLeavesNoPauseOnAnEmptyPool(t *testing.T) {
 	w, hosts := installed(t, 2, "")
 	w.Apply(settings(wrongInitrd))
@@ -143,4 +178,18 @@ func TestAnUninstallThatHangsLeavesNoPauseOnAnEmptyPool(t *testing.T) {
 	w.Run(aWhile)
 	require.Equal(t, []string{"Uninstalling/DrainBlocked", "-"}, w.States())
 	assert.False(t, poolIsPaused(w))
+}
+
+func TestAFailedRenderLeavesNoPauseOnAnEmptyPool(t *testing.T) {
+	w, hosts := installed(t, 2, "")
+	w.Operator.Options.Extension = "kata"
+	w.Restart()
+	w.Run(aWhile)
+	require.Equal(t, "True/RenderFailed", degraded(w))
+
+	blockDrain(w, hosts[0])
+	w.DeleteConfig()
+	w.Run(3 * time.Hour)
+	assert.False(t, poolIsPaused(w))
+	w.CheckStatusAtRest()
 }

@@ -45,10 +45,15 @@ func stayRolledBack(n subject) step {
 	if isUnderWay && n.state.Runtime.Degraded != nil {
 		return next.in(katav1.PhaseFailedToInstall, n.state.Runtime.Degraded)
 	}
-	if isUnderWay && n.state.Runtime.Updating == nil && n.state.Returns != "" {
+	rollback := rolledBack{node: n.Name, evidence: next.rolledBackFor, underWay: isUnderWay}
+	awaitsTheMCO := isUnderWay && n.state.Runtime.Updating == nil
+	if awaitsTheMCO {
+		rollback.passedOver = n.state.PassedOver
+	}
+	if awaitsTheMCO && n.state.Returns != "" {
 		next.queue = installer.Queue{Action: katav1.ActionUpdate, Pool: n.state.Returns}
 	}
-	return next.in(katav1.PhaseFailedToInstall, rolledBack{n.Name, next.rolledBackFor, isUnderWay})
+	return next.in(katav1.PhaseFailedToInstall, rollback)
 }
 
 // IsRollingBack reports whether the node's rollback has been granted, and has yet to end.

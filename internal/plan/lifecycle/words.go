@@ -74,12 +74,23 @@ func HeldRollback(hold cause.Words) cause.Words {
 	return hold.After(beingRolledBack).As(katav1.ReasonRolledBack)
 }
 
+// WaitingRollback is a failure whose rollback cannot start. The failure comes first, and keeps its reason.
+func WaitingRollback(failure, hold cause.Words) cause.Words {
+	evidence := strings.TrimSuffix(failure.Message(maxEvidence), ".")
+	return hold.After(evidence + ". The rollback waits.").As(failure.Reason)
+}
+
 type rolledBack struct {
 	node, evidence string
 	underWay       bool
+	// passedOver is why the MCO does not start on the node, or nil.
+	passedOver cause.Cause
 }
 
 func (c rolledBack) Words() cause.Words {
+	if c.passedOver != nil {
+		return HeldRollback(c.passedOver.Words())
+	}
 	text := "Rolled back, as Kata was never proven. "
 	if c.underWay {
 		text = beingRolledBack + " "

@@ -106,11 +106,12 @@ func isHeldByContest(decision *lifecycle.Decision) bool {
 	return holdsRemoval || (decision.Main().Decided.Contested && !decision.Phase.Failed())
 }
 
-// withUpdatesDeadline keeps a failing check from hiding an update that never ends. verifyTimeout does not run meanwhile.
+// withUpdatesDeadline keeps a failing check or a rollback from hiding an update that never ends. verifyTimeout does not run meanwhile.
 func withUpdatesDeadline(decision *lifecycle.Decision, why cause.Cause) cause.Cause {
 	update, isUpdating := decision.State.Runtime.Updating.(cause.Timed)
 	_, hasDeadline := why.(cause.Timed)
-	if !isUpdating || hasDeadline || decision.Phase != katav1.PhaseVerifying {
+	showsOtherWords := decision.Phase == katav1.PhaseVerifying || decision.IsRollingBack()
+	if !isUpdating || hasDeadline || !showsOtherWords {
 		return why
 	}
 	update.Cause = why
@@ -213,9 +214,20 @@ func timeWait(phase katav1.Phase, why cause.Cause, last *katav1.NodeRecord, now 
 
 // heldBy is the hold on the node's queue if there is one, and otherwise its own cause.
 func heldBy(decision *lifecycle.Decision, holds []katav1.Hold) cause.Cause {
-	if decision.Phase.Failed() && !decision.IsRollingBack() { // a node that waits to be rolled back goes on showing why it failed
+	hold := firstHold(decision, holds)
+	switch {
+	case hold == nil:
 		return decision.Cause
+	case !decision.Phase.Failed() || decision.IsRollingBack():
+		return hold
+	case decision.Queue.Action == katav1.ActionUninstall:
+		return lifecycle.WaitingRollback(decision.Cause.Words(), hold.Words())
 	}
+	return decision.Cause
+}
+
+// firstHold may be nil.
+func firstHold(decision *lifecycle.Decision, holds []katav1.Hold) cause.Cause {
 	for _, hold := range holds {
 		if !concerns(hold, decision) {
 			continue
@@ -226,7 +238,7 @@ func heldBy(decision *lifecycle.Decision, holds []katav1.Hold) cause.Cause {
 		}
 		return words
 	}
-	return decision.Cause
+	return nil
 }
 
 func concerns(hold katav1.Hold, decision *lifecycle.Decision) bool {
