@@ -80,6 +80,9 @@ func work[Key ~string](w *World, queue map[Key]time.Time, key Key, run func(cont
 	}
 	delete(queue, key)
 	w.inPass = true
+	if string(key) == rolloutQueue {
+		w.poolWriteFailed = false
+	}
 	result, err := run(context.Background(), key)
 	w.inPass = false
 	w.race.end()

@@ -186,7 +186,7 @@ func (h *Host) isAhead() bool {
 	// An existing pool loses the extension as a whole.
 	holdsItsPool := record.Phase.Leaving() && !h.namesOurConfig()
 	isRollingBack := h.wasRolledBack && h.namesOurConfig()
-	return h.updating() || isRollingBack || ((started || holdsItsPool) && record.Reason != katav1.ReasonQueued)
+	return h.updating() || ((started || holdsItsPool || isRollingBack) && record.Reason != katav1.ReasonQueued)
 }
 
 func (w *World) anyHost(test func(*Host) bool) bool { return slices.ContainsFunc(w.Hosts(), test) }

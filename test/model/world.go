@@ -73,7 +73,7 @@ type World struct {
 	inPass bool
 	// failing names the passes and the nodes whose last run ended in an error.
 	failing map[string]bool
-	// poolWriteFailed is true while the operator's last write of a pool is one that a fault struck.
+	// poolWriteFailed is true if a fault struck a write of a pool in the rollout's last pass.
 	poolWriteFailed bool
 	// ownsItsNames is set if no object of katagate's names is somebody else's, and nobody
 	// edits the MCO's objects but through the model's own events. More is checked then.
