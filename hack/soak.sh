@@ -22,14 +22,12 @@ for ((shard = 0; shard < shards; shard++)); do
 	own=$seed
 	[[ $seed == 0 ]] || ((shard == 0)) || own=$(printf %u $((seed + (shard << 48))))
 	GOMAXPROCS=1 GOGC=400 "$work/model.test" -test.v -test.run RandomHistories \
-		-rapid.checks=$(((histories + shard) / shards)) -rapid.seed="$own" >"$work/$shard.log" 2>&1 &
+		-rapid.checks=$(((histories + shard) / shards)) -rapid.seed="$own" &
 	pids+=($!)
 done
 
 status=0
-for shard in "${!pids[@]}"; do
-	wait "${pids[shard]}" || status=1
-	echo "Shard $((shard + 1)) of $shards:"
-	cat "$work/$shard.log"
+for pid in "${pids[@]}"; do
+	wait "$pid" || status=1
 done
 exit $status
