@@ -105,7 +105,7 @@ func Make(snapshot *facts.Snapshot, now time.Time) *Plan {
 		Holds:       budget.Holds(budget.Situation{Snapshot: snapshot, Intent: want, Members: members}),
 		Pace:        budget.Pace(want, p.Stages, budget.SizeOf(members)),
 	})
-	spent := budget.Spend(p.Waits(), budget.Count(members, &p.Work), p.Work.Queues, p.Stages)
+	spent := budget.Spend(p.Waits(), p.capacity(members), p.Work.Queues, p.Stages)
 	p.Holds = spent.Holds
 	if p.Removals.Hold != nil {
 		p.Holds = append(p.Holds, budget.Hold{Queue: lifecycle.Uncounted, Cause: p.Removals.Hold})
@@ -128,6 +128,15 @@ func Make(snapshot *facts.Snapshot, now time.Time) *Plan {
 	}
 	p.Ask, p.RecheckAt = p.questions(spent, step), p.nextChange()
 	return p
+}
+
+func (p *Plan) capacity(members []*installer.Member) budget.Capacity {
+	capacity := budget.Count(members, &p.Work)
+	for i := range p.Nodes {
+		isBeingCounted := p.Nodes[i].IsDue && p.Removals.Hold == nil
+		capacity.ExpectsRequests = capacity.ExpectsRequests || isBeingCounted || p.Nodes[i].AwaitsOnlyTheScheduler()
+	}
+	return capacity
 }
 
 // Waits lists the nodes that are in a queue.

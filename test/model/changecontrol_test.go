@@ -227,6 +227,17 @@ func TestANodeWhoseDrainWouldBeHeldStartsLast(t *testing.T) {
 	assert.True(t, hosts[0].HasRole())
 }
 
+// No two nodes are deselected in quite the same instant.
+func TestARemovalWhoseDrainWouldBeHeldWaitsForOneThatIsJustBehind(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	blockDrain(w, hosts[0])
+	hosts[0].Exclude(true)
+	w.Step()
+	hosts[1].Exclude(true)
+	w.Run(aWhile)
+	assert.Equal(t, []string{"Uninstalling/DrainBlocked", "-"}, w.States()[:2])
+}
+
 func TestAnIdlePodHoldsNoRemoval(t *testing.T) {
 	inEachCase(t, map[string]func(*model.World, *model.Host){
 		"exclusion": func(_ *model.World, h *model.Host) { h.Exclude(true) },

@@ -24,8 +24,8 @@ type Capacity struct {
 	Stuck []*facts.Node
 	// Tried is true once a node has been proven, so that more than one may go.
 	Tried bool
-	// AwaitsReports is true while a node that could go next has yet to be probed.
-	AwaitsReports bool
+	// ExpectsRequests is true while a node that could go next is about to ask for its turn.
+	ExpectsRequests bool
 }
 
 // Count says how much of the installer's limit is taken.
@@ -33,7 +33,7 @@ func Count(members []*installer.Member, work *installer.Work) Capacity {
 	capacity := Capacity{Limit: work.Limit}
 	for _, m := range members {
 		capacity.Tried = capacity.Tried || (m.HoldsPoolLabel() && m.Phase == katav1.PhaseReady)
-		capacity.AwaitsReports = capacity.AwaitsReports || awaitsReport(m)
+		capacity.ExpectsRequests = capacity.ExpectsRequests || awaitsReport(m)
 		switch {
 		case m.IsRebooting() && isStuck(m):
 			capacity.InFlight++

@@ -132,7 +132,7 @@ func (d Decider) clearForRemoval(n subject, next step) step {
 	next.recheckAt = cause.Earliest(d.Now, next.removal.startedAt.Add(lag), readiness.LastWithdrawal(n.Node, d.Now).Add(lag))
 	switch {
 	case n.hasLabel() || !next.recheckAt.IsZero():
-		return next.in(katav1.PhaseWaitingToUninstall, waitingForScheduler)
+		return next.in(katav1.PhaseWaitingToUninstall, awaitingScheduler{})
 	case d.Intent.Drains():
 	case n.HasPodsInTheWay():
 		return next.in(katav1.PhaseWaitingToUninstall, kataPodsRunning(facts.InTheWay(n.KataPods)))
@@ -156,6 +156,12 @@ func (d Decider) followRemoval(n subject) step {
 func (d *Decision) IsKept() bool {
 	keepsLabel := func(c Class) bool { return c.Decided.Present && !c.Decided.Contested }
 	return d.Phase == katav1.PhaseWaitingToUninstall && d.Memory.RemovalStartedAt.IsZero() && slices.ContainsFunc(d.Classes, keepsLabel)
+}
+
+// AwaitsOnlyTheScheduler is true in the seconds between a node's loss of its labels and the request for its removal.
+func (d *Decision) AwaitsOnlyTheScheduler() bool {
+	_, isSettling := d.Cause.(awaitingScheduler)
+	return isSettling && d.Contest() == nil
 }
 
 // RemovalStartsAt is the end of the node's removalDelay while that runs, and otherwise zero.

@@ -22,8 +22,6 @@ var (
 	aboutToUpdate = cause.MayStall("Update", installer.Updating,
 		cause.Say(katav1.ReasonUpdating, "The MCO has not started on the node.").Then("See", "get", "machineconfigpools"))
 	cancelling = cause.Say(katav1.ReasonQueued, "The install has not begun, and is being cancelled.")
-
-	waitingForScheduler = cause.Say(katav1.ReasonSettling, "The role is withdrawn. Waits for the scheduler to notice, then looks for Kata pods.")
 )
 
 // queued does not say which limit holds just now, or each change would rewrite every waiting node.
@@ -59,6 +57,12 @@ type awaitingCount struct{}
 
 func (awaitingCount) Words() cause.Words {
 	return cause.Say(katav1.ReasonQueued, "The node is no longer selected. Its removal starts once it has been counted against spec.rollout.maxRemovals.")
+}
+
+type awaitingScheduler struct{}
+
+func (awaitingScheduler) Words() cause.Words {
+	return cause.Say(katav1.ReasonSettling, "The role is withdrawn. Waits for the scheduler to notice, then looks for Kata pods.")
 }
 
 type kataPodsRunning []facts.KataPod
