@@ -105,7 +105,9 @@ func Make(snapshot *facts.Snapshot, now time.Time) *Plan {
 		Holds:       budget.Holds(budget.Situation{Snapshot: snapshot, Intent: want, Members: members}),
 		Pace:        budget.Pace(want, p.Stages, budget.SizeOf(members)),
 	})
-	spent := budget.Spend(p.Waits(), p.capacity(members), p.Work.Queues, p.Stages)
+	capacity := budget.Count(members, &p.Work)
+	capacity.ExpectsRemoval = p.expectsRemoval()
+	spent := budget.Spend(p.Waits(), capacity, p.Work.Queues, p.Stages)
 	p.Holds = spent.Holds
 	if p.Removals.Hold != nil {
 		p.Holds = append(p.Holds, budget.Hold{Queue: lifecycle.Uncounted, Cause: p.Removals.Hold})
@@ -130,13 +132,18 @@ func Make(snapshot *facts.Snapshot, now time.Time) *Plan {
 	return p
 }
 
-func (p *Plan) capacity(members []*installer.Member) budget.Capacity {
-	capacity := budget.Count(members, &p.Work)
+// expectsRemoval reports whether a node will ask for its removal within seconds. While writes are refused, it may never.
+func (p *Plan) expectsRemoval() bool {
+	if p.Snapshot.Refusal != "" {
+		return false
+	}
 	for i := range p.Nodes {
 		isBeingCounted := p.Nodes[i].IsDue && p.Removals.Hold == nil
-		capacity.ExpectsRequests = capacity.ExpectsRequests || isBeingCounted || p.Nodes[i].AwaitsOnlyTheScheduler()
+		if isBeingCounted || p.Nodes[i].AwaitsOnlyTheScheduler() {
+			return true
+		}
 	}
-	return capacity
+	return false
 }
 
 // Waits lists the nodes that are in a queue.

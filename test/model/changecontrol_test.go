@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
@@ -229,13 +231,34 @@ func TestANodeWhoseDrainWouldBeHeldStartsLast(t *testing.T) {
 
 // No two nodes are deselected in quite the same instant.
 func TestARemovalWhoseDrainWouldBeHeldWaitsForOneThatIsJustBehind(t *testing.T) {
-	w, hosts := installed(t, 4, "")
+	for steps := 1; steps <= 3; steps++ { // the last ends just as the first node asks for its turn
+		w := model.New(t)
+		hosts := w.Workers(4, "kata=true")
+		w.Apply("kataConfigPoolSelector: {matchLabels: {kata: 'true'}}")
+		w.Run(2 * aWhile)
+		blockDrain(w, hosts[0])
+		hosts[0].Label("kata=false")
+		for range steps {
+			w.Step()
+		}
+		hosts[1].Label("kata=false")
+		w.Run(aWhile)
+		assert.Equal(t, []string{"Uninstalling/DrainBlocked", "-"}, w.States()[:2], "%d steps behind", steps)
+	}
+}
+
+func TestAHeldDrainDoesNotWaitForANodeThatCannotBeWritten(t *testing.T) {
+	w, hosts := installed(t, 2, "")
 	blockDrain(w, hosts[0])
-	hosts[0].Exclude(true)
-	w.Step()
-	hosts[1].Exclude(true)
-	w.Run(aWhile)
-	assert.Equal(t, []string{"Uninstalling/DrainBlocked", "-"}, w.States()[:2])
+	w.Refuse = func(o client.Object) error {
+		if _, isNode := o.(*corev1.Node); isNode && o.GetName() == hosts[1].Name {
+			return apierrors.NewBadRequest("denied by a webhook")
+		}
+		return nil
+	}
+	w.DeleteConfig()
+	w.Run(10 * time.Minute)
+	assert.Equal(t, "Uninstalling/DrainBlocked", hosts[0].State())
 }
 
 func TestAnIdlePodHoldsNoRemoval(t *testing.T) {

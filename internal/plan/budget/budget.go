@@ -95,7 +95,7 @@ func (s *spender) answer(wait Wait, queue installer.QueueState) {
 		// Only the next in line names them, or each would rewrite every waiting node.
 		s.holdAlone(wait, waitForOthers(others))
 		s.capacity.Others = nil
-	case wait.wouldBlock() && (!hasRoom || s.capacity.ExpectsRequests):
+	case wait.wouldBlock() && (!hasRoom || s.capacity.AwaitsReports || s.capacity.ExpectsRemoval):
 		s.blocked++
 		if s.blocked <= maxBlockedHolds {
 			s.holdAlone(wait, startsLast(wait.Node.DrainBlocks))

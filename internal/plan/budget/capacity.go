@@ -24,8 +24,9 @@ type Capacity struct {
 	Stuck []*facts.Node
 	// Tried is true once a node has been proven, so that more than one may go.
 	Tried bool
-	// ExpectsRequests is true while a node that could go next is about to ask for its turn.
-	ExpectsRequests bool
+	// AwaitsReports is true while a node that could go next has yet to be probed, and
+	// ExpectsRemoval while one is about to ask for its removal.
+	AwaitsReports, ExpectsRemoval bool
 }
 
 // Count says how much of the installer's limit is taken.
@@ -33,7 +34,7 @@ func Count(members []*installer.Member, work *installer.Work) Capacity {
 	capacity := Capacity{Limit: work.Limit}
 	for _, m := range members {
 		capacity.Tried = capacity.Tried || (m.HoldsPoolLabel() && m.Phase == katav1.PhaseReady)
-		capacity.ExpectsRequests = capacity.ExpectsRequests || awaitsReport(m)
+		capacity.AwaitsReports = capacity.AwaitsReports || awaitsReport(m)
 		switch {
 		case m.IsRebooting() && isStuck(m):
 			capacity.InFlight++

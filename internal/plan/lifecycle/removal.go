@@ -159,9 +159,10 @@ func (d *Decision) IsKept() bool {
 }
 
 // AwaitsOnlyTheScheduler is true in the seconds between a node's loss of its labels and the request for its removal.
+// A label that another controller keeps setting can make that wait endless.
 func (d *Decision) AwaitsOnlyTheScheduler() bool {
-	_, isSettling := d.Cause.(awaitingScheduler)
-	return isSettling && d.Contest() == nil
+	_, awaitsScheduler := d.Cause.(awaitingScheduler)
+	return awaitsScheduler && d.Contest() == nil
 }
 
 // RemovalStartsAt is the end of the node's removalDelay while that runs, and otherwise zero.
