@@ -142,16 +142,35 @@ func TestARollbackSaysWhatHoldsIt(t *testing.T) {
 	}
 }
 
-func TestARollbackThatCannotStartSaysWhy(t *testing.T) {
-	w, failed, _ := failedInstall(t)
-	failure := failed.State()
-	w.PausePool("worker", true)
-	w.Apply("rollout: {onFailure: RollBack}")
-	w.Run(aWhile)
+func TestARollbackThatCannotStartIsAnnounced(t *testing.T) {
+	inEachCase(t, map[string]func(*model.World, *model.Host){
+		"paused pool": func(w *model.World, _ *model.Host) { w.PausePool("worker", true) },
+		"cordon":      func(_ *model.World, h *model.Host) { h.Cordon(true) },
+		"Kata pod":    func(w *model.World, h *model.Host) { w.StartPod("job", "kata", h) },
+		"paused pool and a Kata pod that no watch shows": func(w *model.World, h *model.Host) {
+			w.PausePool("worker", true)
+			w.StartPod("job", "kata", h)
+			w.Watched = "elsewhere"
+			w.Restart()
+		},
+	}, func(t *testing.T, hold func(*model.World, *model.Host)) {
+		w := model.New(t)
+		failed := w.Workers(3)[0]
+		failed.NoVM = true
+		w.Apply("")
+		w.Run(aWhile)
+		before := failed.Record()
+		require.NotEmpty(t, before.NextStep)
 
-	assert.Equal(t, failure, failed.State())
-	assert.Regexp(t, "initrd.*The rollback waits.*worker is paused", failed.Record().Message)
-	w.CheckStatusAtRest()
+		hold(w, failed)
+		w.Apply("rollout: {onFailure: RollBack}")
+		w.Run(aWhile)
+		assert.Equal(t, "FailedToInstall/BootTestFailed", failed.State())
+		assert.Regexp(t, "^The node will be rolled back", failed.Record().Message)
+		assert.Contains(t, failed.Record().Message, before.Message)
+		assert.Equal(t, before.NextStep, failed.Record().NextStep)
+		w.CheckStatusAtRest()
+	})
 }
 
 func TestARollbackWhoseRebootNeverEndsSaysSo(t *testing.T) {

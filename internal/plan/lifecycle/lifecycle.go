@@ -44,6 +44,8 @@ type Decision struct {
 
 	// followed is the index of the class that the phase follows.
 	followed int
+	// awaitsRollback is true for a failed node whose rollback has yet to be granted.
+	awaitsRollback bool
 }
 
 // KataHasWorked is false for a node whose removal takes no capacity away.
@@ -77,9 +79,10 @@ type step struct {
 	removal     removal
 	awaitsCount bool
 	// rolledBackFor is the evidence for a rollback.
-	rolledBackFor string
-	askPods       bool
-	recheckAt     time.Time
+	rolledBackFor  string
+	awaitsRollback bool
+	askPods        bool
+	recheckAt      time.Time
 }
 
 func (s step) in(phase katav1.Phase, why cause.Cause) step {
@@ -122,6 +125,7 @@ func (d Decider) Decide(node *facts.Node) Decision {
 	}
 	_, isDue := next.cause.(awaitingCount)
 	decision.AwaitsCount, decision.IsDue = next.awaitsCount, isDue
+	decision.awaitsRollback = next.awaitsRollback
 	decision.Memory = d.remember(n, &next, decision.Probed)
 	for i := range classes {
 		class := &classes[i]

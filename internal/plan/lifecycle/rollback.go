@@ -19,6 +19,10 @@ func (d Decider) considerRollback(n subject, next step) step {
 	if !wantsRollback || !canRollBack(&n.state) {
 		return next
 	}
+	next.awaitsRollback = true
+	if n.state.PassedOver != nil {
+		return next
+	}
 	next.rolledBackFor = next.cause.Words().Message(maxEvidence)
 	schedulerKnows := readiness.LastWithdrawal(n.Node, d.Now).Add(d.Cluster.Options.SettleTime)
 	switch {
@@ -35,7 +39,7 @@ func (d Decider) considerRollback(n subject, next step) step {
 // canRollBack is false, among others, for a node that the MCO degraded: it would
 // block the pool that it returned to.
 func canRollBack(state *installer.State) bool {
-	return !state.Inherited && !state.Strayed && cmp.Or(state.Runtime.Degraded, state.Stuck, state.PassedOver) == nil
+	return !state.Inherited && !state.Strayed && cmp.Or(state.Runtime.Degraded, state.Stuck) == nil
 }
 
 // stayRolledBack keeps a node failed, with its evidence, until someone asks for a retry.

@@ -73,15 +73,20 @@ func (pods kataPodsRunning) Words() cause.Words {
 
 const beingRolledBack = "Being rolled back, as Kata was never proven."
 
-// HeldRollback is a rollback that waits for something. It keeps its reason, which events and the history go by.
-func HeldRollback(hold cause.Words) cause.Words {
-	return hold.After(beingRolledBack).As(katav1.ReasonRolledBack)
+// WithRollback tells of the node's rollback, if the words do not.
+func (d *Decision) WithRollback(words cause.Words) cause.Words {
+	switch {
+	case d.awaitsRollback:
+		return words.After("The node will be rolled back once it is available, has no Kata pod, and nothing in the KataConfig's status.holds stops it.")
+	case d.IsRollingBack() && words.Reason != katav1.ReasonRolledBack:
+		return heldRollback(words)
+	}
+	return words
 }
 
-// WaitingRollback is a failure whose rollback cannot start. The failure comes first, and keeps its reason.
-func WaitingRollback(failure, hold cause.Words) cause.Words {
-	evidence := strings.TrimSuffix(failure.Message(maxEvidence), ".")
-	return hold.After(evidence + ". The rollback waits.").As(failure.Reason)
+// heldRollback keeps the rollback's reason, which events and the history go by.
+func heldRollback(hold cause.Words) cause.Words {
+	return hold.After(beingRolledBack).As(katav1.ReasonRolledBack)
 }
 
 type rolledBack struct {
@@ -93,7 +98,7 @@ type rolledBack struct {
 
 func (c rolledBack) Words() cause.Words {
 	if c.passedOver != nil {
-		return HeldRollback(c.passedOver.Words())
+		return heldRollback(c.passedOver.Words())
 	}
 	text := "Rolled back, as Kata was never proven. "
 	if c.underWay {

@@ -72,9 +72,7 @@ func OfNode(decision *lifecycle.Decision, last *katav1.NodeRecord, holds []katav
 	}
 	drain := describeDrain(decision, withUpdatesDeadline(decision, why), last, now)
 	wait := timeWait(decision.Phase, drain.cause, last, now)
-	if decision.IsRollingBack() && wait.words.Reason != katav1.ReasonRolledBack {
-		wait.words = lifecycle.HeldRollback(wait.words)
-	}
+	wait.words = decision.WithRollback(wait.words)
 
 	record := evidenceOf(decision)
 	record.InstallStartedAt, record.FirstProvenAt = installTimes(decision, last, now)
@@ -214,20 +212,9 @@ func timeWait(phase katav1.Phase, why cause.Cause, last *katav1.NodeRecord, now 
 
 // heldBy is the hold on the node's queue if there is one, and otherwise its own cause.
 func heldBy(decision *lifecycle.Decision, holds []katav1.Hold) cause.Cause {
-	hold := firstHold(decision, holds)
-	switch {
-	case hold == nil:
+	if decision.Phase.Failed() && !decision.IsRollingBack() { // a node that waits to be rolled back goes on showing why it failed
 		return decision.Cause
-	case !decision.Phase.Failed() || decision.IsRollingBack():
-		return hold
-	case decision.Queue.Action == katav1.ActionUninstall:
-		return lifecycle.WaitingRollback(decision.Cause.Words(), hold.Words())
 	}
-	return decision.Cause
-}
-
-// firstHold may be nil.
-func firstHold(decision *lifecycle.Decision, holds []katav1.Hold) cause.Cause {
 	for _, hold := range holds {
 		if !concerns(hold, decision) {
 			continue
@@ -238,7 +225,7 @@ func firstHold(decision *lifecycle.Decision, holds []katav1.Hold) cause.Cause {
 		}
 		return words
 	}
-	return nil
+	return decision.Cause
 }
 
 func concerns(hold katav1.Hold, decision *lifecycle.Decision) bool {
