@@ -55,7 +55,7 @@ type Update struct {
 	// Wave awaits proof on the target, and Failed has failed there.
 	Wave   []WaveNode `json:"wave,omitempty"`
 	Failed []WaveNode `json:"failed,omitempty"`
-	// Retried names the nodes that failed on the target before this one, and so can tell whether it is a fix.
+	// Retried names the nodes that failed on an earlier target, and so can tell whether this one is a fix.
 	Retried []string `json:"retried,omitempty"`
 	// Excused names the nodes whose failure on the target an admin has accepted.
 	Excused []string `json:"excused,omitempty"`

@@ -27,6 +27,22 @@ func TestAReturnToAConfigThatFailedStaysHaltedThoughItsNodeHasForgotten(t *testi
 	assert.Len(t, w.WithRole(), 2)
 }
 
+func TestAChangeThatReturnsBeforeItsRevertHasStartedStaysHaltedThoughItsNodeHasForgotten(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	const room = "rollout: {maxUnavailable: 2}"
+	w.Apply(settings(wrongInitrd))
+	w.Run(aWhile)
+	hosts[0].DropAnnotations()
+	hosts[0].Cordon(true) // which keeps the revert from it
+	w.Apply(room)
+	w.Run(time.Minute)
+
+	w.Apply(settings(wrongInitrd) + ", " + room)
+	w.Run(aWhile)
+	assert.Equal(t, halted, degraded(w))
+	assert.Len(t, w.WithRole(), 3)
+}
+
 func TestADegradedNodeThatNeverGotAChangeDoesNotHaltItsRevert(t *testing.T) {
 	w, hosts := installed(t, 3, "")
 	w.SetPace(katav1.PoolName, "2")

@@ -173,10 +173,22 @@ func (f fleet) following(before memory.Update) memory.Update {
 		Doubted: len(unproven) > 0 || wasNeverTried, Accepted: f.acceptedConfigs(before), Excused: before.Excused,
 	}
 	next.Cleared = slices.Contains(next.Accepted, next.Target)
-	if !f.isRevert() { // which needs no broken node to vouch for it
-		next.Retried = sets.List(sets.New(unproven...).Insert(before.Retried...))
-	}
+	next.Retried = sets.List(sets.New(unproven...).Insert(f.stillRetried(before)...))
 	return next
+}
+
+// stillRetried leaves out the nodes that a revert has reached. If such a node still fails, no change is to blame.
+func (f fleet) stillRetried(update memory.Update) []string {
+	if !f.isRevert(update.Target) {
+		return update.Retried
+	}
+	var retried []string
+	for _, m := range f.notStarted(update.Target) {
+		if slices.Contains(update.Retried, m.Node.Name) {
+			retried = append(retried, m.Node.Name)
+		}
+	}
+	return retried
 }
 
 // stillExcused leaves out a node that has recovered. Its trial counts again.

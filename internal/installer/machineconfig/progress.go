@@ -62,7 +62,7 @@ func (f fleet) updateRemains(g gate) bool {
 func (f fleet) mayBeCured(m *installer.Member) bool {
 	return m.Wanted && !m.Node.Machine.Degraded && slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool {
 		hasRelapsed := proof.ProvenConfig == proof.FailedConfig // its last proof is then of the config that is reverted
-		returns := proof.ProvenConfig == f.target() || (hasRelapsed && f.isRevert())
+		returns := proof.ProvenConfig == f.target() || (hasRelapsed && f.isRevert(f.target()))
 		failedElsewhere := proof.FailedConfig != "" && proof.FailedConfig != f.target()
 		return returns && failedElsewhere && !proof.Proven && (isBetweenOurConfigs(m) || !proof.Failed)
 	})

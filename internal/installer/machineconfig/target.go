@@ -79,9 +79,10 @@ func (f fleet) revises(update memory.Update) bool {
 		}
 	}
 	// With no change to name, any new target may be the fix.
-	return len(update.Changed) == 0 || f.isRevert()
+	return len(update.Changed) == 0 || f.isRevert(f.target())
 }
 
-func (f fleet) isRevert() bool { return f.target() == f.OwnPool.Baseline.Config }
+// isRevert reports whether a target is the config that all nodes last ran.
+func (f fleet) isRevert(target string) bool { return target == f.OwnPool.Baseline.Config }
 
 func changedNames(update memory.Update) []string { return slices.Sorted(maps.Keys(update.Changed)) }

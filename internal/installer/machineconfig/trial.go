@@ -46,12 +46,14 @@ func (f fleet) hasReached(update memory.Update, m *installer.Member) bool {
 
 // worked reports whether a class worked on a node until this update, or the one that it is to fix.
 func (f fleet) worked(update memory.Update, m *installer.Member, proof installer.ClassProof) bool {
+	// A revert needs no broken node to vouch for it.
+	isRetried := !f.isRevert(update.Target) && slices.Contains(update.Retried, m.Node.Name)
 	switch {
 	case proof.HasLabel:
 		return true
 	case !m.Wanted:
 		return false
-	case !m.Node.Memory.WasProven() && slices.Contains(update.Retried, m.Node.Name): // the node has lost its memory, and the pool has not
+	case !m.Node.Memory.WasProven() && isRetried: // the node has lost its memory, and the pool has not
 		return proof.IsMain() && proof.Fit
 	case !proof.WasProven:
 		return false
@@ -60,7 +62,7 @@ func (f fleet) worked(update memory.Update, m *installer.Member, proof installer
 	case proof.FailedConfig == proof.ProvenConfig, proof.FailedConfig == f.OwnPool.Baseline.Config:
 		return false
 	}
-	return proof.FailedConfig == update.Target || slices.Contains(update.Retried, m.Node.Name)
+	return proof.FailedConfig == update.Target || isRetried
 }
 
 // entersWave is false for a node on which Kata did not work before: its trial would say nothing.
@@ -70,7 +72,7 @@ func (f fleet) entersWave(update memory.Update, m *installer.Member) bool {
 		return false
 	}
 	config := m.State.Runtime.Config
-	if update.Target == f.OwnPool.Baseline.Config && m.Node.Machine.Current == update.Target {
+	if f.isRevert(update.Target) && m.Node.Machine.Current == update.Target {
 		config = update.Target // a node that degrades there says nothing against a revert
 	}
 	return slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool {
@@ -176,7 +178,7 @@ func (f fleet) classesOnTrial(update memory.Update, m *installer.Member, recorde
 // relapses names the classes that were proven on the target and have failed there since.
 // That says nothing against a config which all nodes have run before.
 func (f fleet) relapses(update memory.Update, m *installer.Member) (labels []string) {
-	if update.Target == f.OwnPool.Baseline.Config || m.State.Runtime.Config != update.Target || slices.Contains(update.Excused, m.Node.Name) {
+	if f.isRevert(update.Target) || m.State.Runtime.Config != update.Target || slices.Contains(update.Excused, m.Node.Name) {
 		return nil
 	}
 	for _, proof := range m.Proofs {
