@@ -213,6 +213,17 @@ func TestAFirstWaveThatLeavesOneClassHaltsNothing(t *testing.T) {
 	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
 }
 
+func TestANodeThatLeavesOneClassInALaterWaveMustStillProveTheOthers(t *testing.T) {
+	w, hosts := installed(t, 3, "additionalClasses: [{name: kata-gpu, nodeSelector: {matchLabels: {kata: 'true'}}}]")
+	w.AddConfig(katav1.PoolName)
+	w.RunUntil(func() bool { return !hosts[1].HasRole() })
+	hosts[1].Label("kata=-")
+	hosts[1].NoInitrd = true
+	w.Run(aWhile)
+	assert.Equal(t, halted, degraded(w))
+	assert.Equal(t, []int{2, 2, 1}, w.Reboots())
+}
+
 func TestANodeThatWasDeselectedBeforeAnUpdateDoesNotHaltIt(t *testing.T) {
 	w, hosts := installed(t, 3, onlyKata)
 	hosts[0].Label("kata=-")

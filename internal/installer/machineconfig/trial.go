@@ -107,13 +107,15 @@ func (f fleet) judgeTrial(update memory.Update, m *installer.Member, node memory
 		hasFailed = hasFailed || (proof.Failed && isDone)
 		node.Refuted = node.Refuted || (proof.Refuted && isDone)
 	}
+	// A node that a class no longer selects must still prove its other classes.
+	hasLeftAClass := judged < len(onTrial) && (proven == judged || !f.hasReached(update, m))
 	switch {
 	case proven > 0 && proven == len(onTrial):
 		return trial{node, passed}
 	case hasFailed:
 		node.Refuted = true
 		return trial{node, failed}
-	case judged == 0 || judged < len(onTrial) || f.wentBack(update, m):
+	case judged == 0 || hasLeftAClass || f.wentBack(update, m):
 		return trial{node, withdrawn}
 	case !f.hasReached(update, m):
 		outcome := resultOnAnotherConfig(m, onTrial)
