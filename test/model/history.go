@@ -319,6 +319,7 @@ func (h *history) heal() {
 		host.PowerOff(false)
 		host.Cordon(false)
 		host.Exclude(false)
+		host.Label(noGPULabel + "=-")
 	}
 	for range 3 {
 		for _, host := range h.Hosts() {

@@ -11,7 +11,8 @@ const (
 	goodSettings = `settings: "hypervisor.qemu.default_memory = 4096"`
 	badSettings  = `settings: "hypervisor.qemu.initrd = '` + BadValue + `'"`
 
-	gpuClass   = "{name: " + GPU + ", nodeSelector: {matchLabels: {rack: '0'}}}"
+	noGPULabel = "no-gpu"
+	gpuClass   = "{name: " + GPU + ", nodeSelector: {matchLabels: {rack: '0'}, matchExpressions: [{key: " + noGPULabel + ", operator: DoesNotExist}]}}"
 	twoClasses = "additionalClasses: [{name: " + TDX + "}, " + gpuClass + "], "
 )
 
@@ -38,6 +39,13 @@ func (h *history) classEvents() map[string]func() {
 		},
 		"firmware breaks or heals": h.onHost(func(host *Host) { host.NoFirmware = !host.NoFirmware }),
 		"TDX is lost or returns":   h.onHost(func(host *Host) { host.TDX, host.hadTDX = host.hadTDX, host.TDX }),
+		"a node leaves a class, or returns": h.onHost(func(host *Host) {
+			if host.Has(noGPULabel) {
+				host.Label(noGPULabel + "=-")
+			} else {
+				host.Label(noGPULabel + "=true")
+			}
+		}),
 		"a pod of a class is created": h.onHost(func(host *Host) {
 			class := pick(h.t, "class", TDX, GPU)
 			isAdmitted := get[*nodev1.RuntimeClass](h.live, class) != nil

@@ -27,6 +27,8 @@ type labelMemory struct {
 	lostOn string
 	// dropped is set once a usable spec has not selected the node for the class.
 	dropped bool
+	// wasGiven is set once the node has had the label.
+	wasGiven bool
 }
 
 func (h *Host) memoryOf(class string) *labelMemory {
@@ -71,7 +73,7 @@ func (w *World) checkClassRecords(host *Host, boot string, classes []katav1.Clas
 func (h *Host) noteClassesAtRest() {
 	for i, class := range classNames {
 		if h.Class(class).Phase == katav1.PhaseReady && h.w.passed[h.bootID+class] && h.Has(katav1.ClassLabel(class)) {
-			h.labels[i] = labelMemory{acceptedOn: h.bootID, testedOn: h.labels[i].testedOn}
+			h.labels[i] = labelMemory{acceptedOn: h.bootID, testedOn: h.labels[i].testedOn, wasGiven: true}
 		}
 	}
 }
@@ -109,6 +111,7 @@ func (w *World) checkClassLabelGiven(host *Host, class string) {
 		return (host.isSelected(config) && host.isSelectedFor(config, class)) || w.keepsSelection(config)
 	}), "P1: "+subject+" is given unselected")
 	memory.acceptedOn, memory.unprovenSince, memory.lostOn = host.bootID, time.Time{}, ""
+	memory.wasGiven = true
 }
 
 // testsBootsOf knows that the other two classes are confidential or remote.
@@ -148,6 +151,18 @@ func (w *World) checkClassLabelTaken(host *Host, class string) {
 func (h *Host) hasLostAClass() bool {
 	return h.deselectedAt.IsZero() && !annotationsLost.allows(h.lostItsPast) && slices.ContainsFunc(classNames, func(class string) bool {
 		return h.memoryOf(class).lostOn == h.bootID && !h.memoryOf(class).dropped && h.reportFailsFor(class)
+	})
+}
+
+// wasLastOfAClass is true for a node that has been relabelled out of a class which no selected node runs now.
+func (h *Host) wasLastOfAClass(config *kataConfig) bool {
+	return slices.ContainsFunc(config.Spec.AdditionalClasses, func(class katav1.AdditionalClass) bool {
+		runsIt := func(other *Host) bool {
+			return other.isSelectedFor(config, class.Name) && other.Class(class.Name).Phase == katav1.PhaseReady
+		}
+		memory := h.memoryOf(class.Name)
+		hasLeft := !h.isSelectedFor(config, class.Name) || (memory.dropped && selectionStays.allows(h.w.keepsSelection(config)))
+		return memory.wasGiven && hasLeft && !h.w.anyHost(runsIt)
 	})
 }
 
