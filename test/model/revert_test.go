@@ -43,6 +43,23 @@ func TestAChangeThatReturnsBeforeItsRevertHasStartedStaysHaltedThoughItsNodeHasF
 	assert.Len(t, w.WithRole(), 3)
 }
 
+func TestANodeThatStillFailsAfterARevertHaltsNoLaterChange(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.SetPace(katav1.PoolName, "2")
+	w.AddBadConfig()
+	w.RunUntil(func() bool { return hosts[0].Reboots == 2 })
+	hosts[0].NoInitrd = true
+	w.Run(aWhile)
+	hosts[1].Cordon(true) // so that the revert does not end
+	w.RevertBadConfig()
+	w.Run(aWhile)
+
+	w.AddConfig(katav1.PoolName)
+	w.Run(aWhile)
+	assert.NotEqual(t, halted, degraded(w))
+	assert.Equal(t, []int{2, 2}, w.Reboots()[2:])
+}
+
 func TestADegradedNodeThatNeverGotAChangeDoesNotHaltItsRevert(t *testing.T) {
 	w, hosts := installed(t, 3, "")
 	w.SetPace(katav1.PoolName, "2")

@@ -183,8 +183,9 @@ func (f fleet) stillRetried(update memory.Update) []string {
 		return update.Retried
 	}
 	var retried []string
-	for _, m := range f.notStarted(update.Target) {
-		if slices.Contains(update.Retried, m.Node.Name) {
+	for _, m := range f.ours.members {
+		hasGoneBack := m.Node.Machine.Current == update.Target && !m.Node.Machine.Degraded
+		if !hasGoneBack && slices.Contains(update.Retried, m.Node.Name) {
 			retried = append(retried, m.Node.Name)
 		}
 	}
