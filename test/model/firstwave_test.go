@@ -213,15 +213,39 @@ func TestAFirstWaveThatLeavesOneClassHaltsNothing(t *testing.T) {
 	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
 }
 
-func TestANodeThatLeavesOneClassInALaterWaveMustStillProveTheOthers(t *testing.T) {
+// leavesAClassInItsWave starts an update of three nodes, and relabels one of them when its turn has come.
+func leavesAClassInItsWave(t *testing.T, node int) (*model.World, *model.Host) {
+	t.Helper()
 	w, hosts := installed(t, 3, "additionalClasses: [{name: kata-gpu, nodeSelector: {matchLabels: {kata: 'true'}}}]")
 	w.AddConfig(katav1.PoolName)
-	w.RunUntil(func() bool { return !hosts[1].HasRole() })
-	hosts[1].Label("kata=-")
-	hosts[1].NoInitrd = true
+	w.RunUntil(func() bool { return !hosts[node].HasRole() })
+	hosts[node].Label("kata=-")
+	return w, hosts[node]
+}
+
+func TestANodeThatLeavesOneClassInALaterWaveMustStillProveTheOthers(t *testing.T) {
+	w, host := leavesAClassInItsWave(t, 1)
+	host.NoInitrd = true
 	w.Run(aWhile)
 	assert.Equal(t, halted, degraded(w))
 	assert.Equal(t, []int{2, 2, 1}, w.Reboots())
+
+	host.NoInitrd = false
+	w.Run(aWhile)
+	assert.Equal(t, healthy, degraded(w))
+	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
+}
+
+func TestNoRebootLiftsTheHaltForAFirstNodeThatLeftAClass(t *testing.T) {
+	w, host := leavesAClassInItsWave(t, 0)
+	w.Run(aWhile)
+	assert.Contains(t, message(w, katav1.ConditionDegraded), "w0 left the pool, the selection or a class")
+	host.Reboot()
+	for range 10 {
+		w.Step()
+		w.Operate()
+		require.Equal(t, halted, degraded(w))
+	}
 }
 
 func TestANodeThatWasDeselectedBeforeAnUpdateDoesNotHaltIt(t *testing.T) {

@@ -355,7 +355,7 @@ func (h *history) isHaltedByDepartedNodes() bool {
 	}
 	halt := config.Status.Condition(katav1.ConditionDegraded)
 	namesAMember := h.anyHost(func(host *Host) bool { return host.namesOurConfig() && strings.HasSuffix(halt.NextStep, " "+host.Name) })
-	return halt.Reason == katav1.ReasonUpdateHalted && (!namesAMember || strings.Contains(halt.Message, "left the pool or the selection"))
+	return halt.Reason == katav1.ReasonUpdateHalted && (!namesAMember || strings.Contains(halt.Message, "left the pool, the selection or a class"))
 }
 
 // isHaltedOnAnOlderChange reports a halt that the revert does not lift, as it blames a later change.

@@ -102,7 +102,8 @@ func (w *World) attentionIsTrue(item katav1.AttentionItem, h *Host) bool {
 	case katav1.ReasonClassFailed:
 		return h.failsAClass()
 	case katav1.ReasonClassGone:
-		return h.hasLostAClass() || h.wasLastOfAClass(w.Config()) || record.Phase != katav1.PhaseReady
+		isRelabelled := strings.Contains(item.Message, GPU) && h.wasLastOfClass(w.Config(), GPU) // no other class has a selector
+		return h.hasLostAClass() || isRelabelled || record.Phase != katav1.PhaseReady
 	}
 	isItsOwn := item.Message == record.Message || strings.Contains(item.Message, "with other messages")
 	return item.Reason == record.Reason && isItsOwn && (record.Phase.Failed() || !slices.Contains(noFaults, item.Reason))

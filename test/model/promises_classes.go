@@ -154,16 +154,13 @@ func (h *Host) hasLostAClass() bool {
 	})
 }
 
-// wasLastOfAClass is true for a node that has been relabelled out of a class which no selected node runs now.
-func (h *Host) wasLastOfAClass(config *kataConfig) bool {
-	return slices.ContainsFunc(config.Spec.AdditionalClasses, func(class katav1.AdditionalClass) bool {
-		runsIt := func(other *Host) bool {
-			return other.isSelectedFor(config, class.Name) && other.Class(class.Name).Phase == katav1.PhaseReady
-		}
-		memory := h.memoryOf(class.Name)
-		hasLeft := !h.isSelectedFor(config, class.Name) || (memory.dropped && selectionStays.allows(h.w.keepsSelection(config)))
-		return memory.wasGiven && hasLeft && !h.w.anyHost(runsIt)
-	})
+// wasLastOfClass is true for a node that has been relabelled out of a class for which no node is left.
+func (h *Host) wasLastOfClass(config *kataConfig, class string) bool {
+	isLeftForIt := func(other *Host) bool {
+		phase := other.Class(class).Phase
+		return other.isSelectedFor(config, class) && (phase == katav1.PhaseReady || phase == katav1.PhaseVerifying || phase == katav1.PhaseBroken)
+	}
+	return h.memoryOf(class).wasGiven && !h.isSelectedFor(config, class) && !h.w.anyHost(isLeftForIt)
 }
 
 func (h *Host) hasEvidenceAgainst(class string) bool {

@@ -108,7 +108,8 @@ func (f fleet) judgeTrial(update memory.Update, m *installer.Member, node memory
 		node.Refuted = node.Refuted || (proof.Refuted && isDone)
 	}
 	// A node that a class no longer selects must still prove its other classes.
-	hasLeftAClass := judged < len(onTrial) && (proven == judged || !f.hasReached(update, m))
+	awaitsTheOthers := proven < judged && f.hasReached(update, m) && !slices.Contains(names(update.Failed), node.Name)
+	hasLeftAClass := judged < len(onTrial) && !awaitsTheOthers
 	switch {
 	case proven > 0 && proven == len(onTrial):
 		return trial{node, passed}
@@ -147,14 +148,14 @@ func resultOnAnotherConfig(m *installer.Member, classes []string) result {
 }
 
 // classesThatWorked keeps each class that was recorded, for as long as the spec has it.
-// A class that no longer selects the node is dropped only if the node has passed, or a relabelling would clear a bad change.
+// A class that no longer selects the node is dropped only if some node has passed and this one has not failed, or a relabelling would clear a bad change.
 func (f fleet) classesThatWorked(update memory.Update, m *installer.Member, recorded memory.WaveNode) []string {
 	labels := sets.New[string]()
-	hasPassed := recorded.Vouched && !recorded.Refuted && len(m.Proofs) > 0
+	mayDrop := (recorded.Vouched || len(update.Proven) > 0) && !recorded.Refuted && len(m.Proofs) > 0
 	for _, label := range recorded.Classes {
 		isListed := slices.ContainsFunc(f.Intent.Classes, func(class intent.Class) bool { return class.Label == label && !class.Leaving })
 		selectsNode := slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool { return proof.Label == label })
-		if isListed && (selectsNode || !hasPassed) {
+		if isListed && (selectsNode || !mayDrop) {
 			labels.Insert(label)
 		}
 	}

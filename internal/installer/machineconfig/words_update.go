@@ -58,7 +58,7 @@ func (c updateHalted) Words() cause.Words {
 		words.Text += " Kata, or one of its classes, failed on " + text.List(failed, 3) + " after " + change + "."
 	}
 	if len(unproven) > 0 {
-		words.Text += " Kata was not yet proven with " + change + " when " + text.List(unproven, 3) + " left the pool or the selection."
+		words.Text += " Kata was not yet proven with " + change + " when " + text.List(unproven, 3) + " left the pool, the selection or a class."
 	}
 	if c.update.Held != "" {
 		words.Text += " The pool's newer config still has that change, so it waits too."
