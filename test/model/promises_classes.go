@@ -158,7 +158,8 @@ func (h *Host) hasLostAClass() bool {
 func (h *Host) wasLastOfClass(config *kataConfig, class string) bool {
 	isLeftForIt := func(other *Host) bool {
 		phase := other.Class(class).Phase
-		return other.isSelectedFor(config, class) && (phase == katav1.PhaseReady || phase == katav1.PhaseVerifying || phase == katav1.PhaseBroken)
+		canRunIt := phase == katav1.PhaseReady || phase == katav1.PhaseVerifying || phase == katav1.PhaseBroken
+		return canRunIt && other.isSelected(config) && other.isSelectedFor(config, class)
 	}
 	return h.memoryOf(class).wasGiven && !h.isSelectedFor(config, class) && !h.w.anyHost(isLeftForIt)
 }
