@@ -14,6 +14,9 @@ import (
 // budgetLag is how long the operator may take to notice that a PodDisruptionBudget has changed.
 const budgetLag = time.Minute
 
+// unwatchedPodLag is the same for the end of a Kata pod that it does not watch.
+const unwatchedPodLag = 30 * time.Second
+
 // holdsRemoval leaves out an idle pod, and one that was idle until a moment ago.
 func (w *World) holdsRemoval(pod *corev1.Pod) bool {
 	seen := get[*corev1.Pod](w.cached, pod.Name)
@@ -23,6 +26,10 @@ func (w *World) holdsRemoval(pod *corev1.Pod) bool {
 func (h *Host) hasBusyPods() bool { return slices.ContainsFunc(h.kataPods(), h.w.holdsRemoval) }
 
 func (w *World) hasBusyPods() bool { return slices.ContainsFunc(w.userPods(), w.holdsRemoval) }
+
+func (w *World) mayHaveBusyPods() bool {
+	return w.hasBusyPods() || unwatchedPodsLag.allows(w.now().Sub(w.unwatchedPodsEndedAt) <= unwatchedPodLag)
+}
 
 func (h *Host) mayBeGuardedByBudget() bool {
 	return h.isGuardedByBudget || budgetsLag.allows(h.w.now().Sub(h.budgetChangedAt) <= budgetLag)

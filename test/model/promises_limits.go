@@ -28,6 +28,7 @@ const (
 	unavailableWaits  limit = "**A node that is down or cordoned** waits for its own install without `Degraded`"
 	planNamesMore     limit = "**A plan may name nodes that then do not reboot.**"
 	budgetsLag        limit = "**A change to a PodDisruptionBudget** can take a minute to show"
+	unwatchedPodsLag  limit = "can take 30 s to free a deletion"
 	failureStays      limit = "**A node that has failed stays failed** until it is proven or removed"
 	addOnIsNotKept    limit = "katagate does not bring back an add-on kernel"
 	removalByHand     limit = "If you delete the MachineConfig of a pool that you have dropped from `existingPools`"

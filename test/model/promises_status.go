@@ -148,7 +148,7 @@ func (w *World) reasonIsTrue(h *Host) bool {
 	case katav1.ReasonDrainWouldBlock:
 		return h.mayBeGuardedByBudget()
 	case katav1.ReasonBlockedByExistingKataPods:
-		return config.DeletionTimestamp != nil && w.hasBusyPods()
+		return config.DeletionTimestamp != nil && w.mayHaveBusyPods()
 	case katav1.ReasonRemovalDelay:
 		return w.asksToLeave(config, h) && removalDelay(config) > 0
 	case katav1.ReasonSettling:
