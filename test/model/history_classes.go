@@ -37,15 +37,9 @@ func (h *history) classEvents() map[string]func() {
 			h.drawClasses()
 			h.apply(pick(h.t, "rest", "", "rollout: {maxUnavailable: 2, verifyTimeout: 1m}", "rollout: {paused: true}"))
 		},
-		"firmware breaks or heals": h.onHost(func(host *Host) { host.NoFirmware = !host.NoFirmware }),
-		"TDX is lost or returns":   h.onHost(func(host *Host) { host.TDX, host.hadTDX = host.hadTDX, host.TDX }),
-		"a node leaves a class, or returns": h.onHost(func(host *Host) {
-			if host.Has(noGPULabel) {
-				host.Label(noGPULabel + "=-")
-			} else {
-				host.Label(noGPULabel + "=true")
-			}
-		}),
+		"firmware breaks or heals":          h.onHost(func(host *Host) { host.NoFirmware = !host.NoFirmware }),
+		"TDX is lost or returns":            h.onHost(func(host *Host) { host.TDX, host.hadTDX = host.hadTDX, host.TDX }),
+		"a node leaves a class, or returns": h.toggle(noGPULabel + "=true"),
 		"a pod of a class is created": h.onHost(func(host *Host) {
 			class := pick(h.t, "class", TDX, GPU)
 			isAdmitted := get[*nodev1.RuntimeClass](h.live, class) != nil

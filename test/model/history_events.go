@@ -43,21 +43,23 @@ func (h *history) onHost(act func(*Host)) func() {
 	}
 }
 
+// toggle gives a node a label, or takes it away.
+func (h *history) toggle(label string) func() {
+	return h.onHost(func(host *Host) {
+		key, _, isPair := strings.Cut(label, "=")
+		if host.Has(key) || (!isPair && host.Has(rolePrefix+key)) {
+			host.Label(label + "-")
+		} else {
+			host.Label(label)
+		}
+	})
+}
+
 func (h *history) everydayEvents() map[string]func() {
-	toggle := func(label string) func() {
-		return h.onHost(func(host *Host) {
-			key, _, isPair := strings.Cut(label, "=")
-			if host.Has(key) || (!isPair && host.Has(rolePrefix+key)) {
-				host.Label(label + "-")
-			} else {
-				host.Label(label)
-			}
-		})
-	}
 	return map[string]func(){
 		"the spec is edited":        h.editSpec,
 		"the KataConfig is deleted": h.DeleteConfig,
-		"a node is (de)selected":    toggle("kata=true"),
+		"a node is (de)selected":    h.toggle("kata=true"),
 		"the selection narrows": h.onHost(func(host *Host) {
 			host.Label("kata=-")
 			h.apply("kataConfigPoolSelector: {matchLabels: {kata: 'true'}}, rollout: {removalDelay: 0s}")
