@@ -43,6 +43,23 @@ func TestAChangeThatReturnsBeforeItsRevertHasStartedStaysHaltedThoughItsNodeHasF
 	assert.Len(t, w.WithRole(), 3)
 }
 
+func TestAChangeThatReturnsBeforeItsRevertHasLandedStaysHaltedThoughItsNodeHasForgotten(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.Apply(settings(wrongInitrd))
+	w.Run(aWhile)
+	hosts[0].DropAnnotations()
+	hosts[0].DrainHangs = true
+	w.Apply("")
+	w.Run(time.Minute)
+
+	w.Apply(settings(wrongInitrd))
+	w.Run(time.Minute)
+	hosts[0].DrainHangs = false
+	w.Run(aWhile)
+	assert.Equal(t, halted, degraded(w))
+	assert.Len(t, w.WithRole(), 3)
+}
+
 func TestANodeThatStillFailsAfterARevertHaltsNoLaterChange(t *testing.T) {
 	w, hosts := installed(t, 4, "")
 	w.SetPace(katav1.PoolName, "2")

@@ -58,8 +58,7 @@ func (f fleet) decideGate() gate {
 	if f.isHalted(update) && f.Intent.Approves(approvalOf(update)) {
 		update = f.goOnRegardless(update)
 	}
-	isOver := len(g.left) == 0 && len(update.Wave) == 0 && !f.isHalted(update)
-	if isOver {
+	if len(g.left) == 0 && f.isOver(update) {
 		update = memory.Update{Own: f.configs.replacesTarget}
 	}
 
@@ -70,6 +69,15 @@ func (f fleet) decideGate() gate {
 	}
 	g.shut, g.pausedAtRest = f.whyShut(g), f.whyPausedAtRest(g)
 	return g
+}
+
+// isOver judges an update that has reached every node. It waits for a failed node that has lost its
+// memory and is between two configs, as only the update remembers that Kata worked there.
+func (f fleet) isOver(update memory.Update) bool {
+	isRememberedOnlyHere := func(m *installer.Member) bool {
+		return isBetweenOurConfigs(m) && !m.Node.Memory.WasProven() && slices.Contains(update.Retried, m.Node.Name)
+	}
+	return len(update.Wave) == 0 && !f.isHalted(update) && !slices.ContainsFunc(f.ours.members, isRememberedOnlyHere)
 }
 
 // approvalOf names one halt: another target, or another failure, has another name.
