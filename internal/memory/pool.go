@@ -56,6 +56,7 @@ type Update struct {
 	Wave   []WaveNode `json:"wave,omitempty"`
 	Failed []WaveNode `json:"failed,omitempty"`
 	// Retried names the nodes that failed on an earlier target, and so can tell whether this one is a fix.
+	// A node that has lost its memory stays here after a revert, until it is back on the baseline.
 	Retried []string `json:"retried,omitempty"`
 	// Excused names the nodes whose failure on the target an admin has accepted.
 	Excused []string `json:"excused,omitempty"`

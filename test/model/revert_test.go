@@ -60,6 +60,21 @@ func TestAChangeThatReturnsBeforeItsRevertHasLandedStaysHaltedThoughItsNodeHasFo
 	assert.Len(t, w.WithRole(), 3)
 }
 
+func TestARevertThatHangsOnANodeThatHasForgottenHoldsNoInstall(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	const room = "rollout: {maxUnavailable: 3}"
+	w.Apply(settings(wrongInitrd) + ", " + room)
+	w.Run(aWhile)
+	hosts[0].DropAnnotations()
+	hosts[0].DrainHangs = true
+	w.Apply(room)
+	w.Run(5 * time.Minute)
+
+	joined := w.Join("joined", "worker")
+	w.Run(aWhile)
+	assert.Equal(t, ready, joined.State())
+}
+
 func TestANodeThatStillFailsAfterARevertHaltsNoLaterChange(t *testing.T) {
 	w, hosts := installed(t, 4, "")
 	w.SetPace(katav1.PoolName, "2")

@@ -58,8 +58,9 @@ func (f fleet) decideGate() gate {
 	if f.isHalted(update) && f.Intent.Approves(approvalOf(update)) {
 		update = f.goOnRegardless(update)
 	}
-	if len(g.left) == 0 && f.isOver(update) {
-		update = memory.Update{Own: f.configs.replacesTarget}
+	isOver := len(g.left) == 0 && len(update.Wave) == 0 && !f.isHalted(update)
+	if isOver {
+		update = memory.Update{Own: f.configs.replacesTarget, Retried: f.stillToRemember(update)}
 	}
 
 	g.update, g.stop = update, f.whyStopped(update)
@@ -71,13 +72,15 @@ func (f fleet) decideGate() gate {
 	return g
 }
 
-// isOver judges an update that has reached every node. It waits for a failed node that has lost its
-// memory and is between two configs, as only the update remembers that Kata worked there.
-func (f fleet) isOver(update memory.Update) bool {
-	isRememberedOnlyHere := func(m *installer.Member) bool {
-		return isBetweenOurConfigs(m) && !m.Node.Memory.WasProven() && slices.Contains(update.Retried, m.Node.Name)
+// stillToRemember names the failed nodes that have lost their memory and are between two configs.
+// Only the pool knows that Kata worked there, which matters if the bad change returns before they are back.
+func (f fleet) stillToRemember(update memory.Update) (nodes []string) {
+	for _, m := range f.ours.members {
+		if isBetweenOurConfigs(m) && !m.Node.Memory.WasProven() && slices.Contains(update.Retried, m.Node.Name) {
+			nodes = append(nodes, m.Node.Name)
+		}
 	}
-	return len(update.Wave) == 0 && !f.isHalted(update) && !slices.ContainsFunc(f.ours.members, isRememberedOnlyHere)
+	return nodes
 }
 
 // approvalOf names one halt: another target, or another failure, has another name.
@@ -192,7 +195,7 @@ func (f fleet) stillRetried(update memory.Update) []string {
 	}
 	var retried []string
 	for _, m := range f.ours.members {
-		hasGoneBack := m.Node.Machine.Current == update.Target && !m.Node.Machine.Degraded
+		hasGoneBack := f.runBy(m) == update.Target && !m.Node.Machine.Degraded
 		if !hasGoneBack && slices.Contains(update.Retried, m.Node.Name) {
 			retried = append(retried, m.Node.Name)
 		}

@@ -110,3 +110,15 @@ func TestOnlyAChangeToANamedConfigEndsAHalt(t *testing.T) {
 		assert.True(t, g.triesOneFirst(), name)
 	}
 }
+
+func TestARevertHasNotReachedANodeThatStillRunsTheBadImage(t *testing.T) {
+	m := member("first", before, before, readiness.OnConfig{Failed: true})
+	layered := &facts.Cluster{OwnPool: facts.OwnPool{Baseline: memory.Baseline{Config: before}}}
+	layered.APIs.Layering = true
+	f := fleet{cluster: cluster{layered}, ours: &pool{members: []*installer.Member{m}}}
+	revert := memory.Update{Target: before, Retried: []string{"first"}}
+	assert.Empty(t, f.stillRetried(revert))
+
+	m.Node.Machine.CurrentImage = "bad"
+	assert.Equal(t, revert.Retried, f.stillRetried(revert))
+}

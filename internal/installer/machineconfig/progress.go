@@ -79,7 +79,7 @@ func (f fleet) updateStatus() *katav1.UpdateStatus {
 			continue // it is being installed
 		}
 		status.NodeCount++
-		if f.withImage(machine.Current, machine.CurrentImage) == target {
+		if f.runBy(m) == target {
 			status.UpdatedNodeCount++
 		} else {
 			isBehind = true

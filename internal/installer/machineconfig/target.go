@@ -27,6 +27,10 @@ func (f fleet) desiredBy(m *installer.Member) string {
 	return f.withImage(m.Node.Machine.Desired, m.Node.Machine.DesiredImage)
 }
 
+func (f fleet) runBy(m *installer.Member) string {
+	return f.withImage(m.Node.Machine.Current, m.Node.Machine.CurrentImage)
+}
+
 // baseline moves on once all nodes run the pool's target, and no update is in hand.
 func (f fleet) baseline() memory.Baseline {
 	stored := f.OwnPool.Memory.Baseline
