@@ -236,6 +236,26 @@ func TestANodeThatLeavesOneClassInALaterWaveMustStillProveTheOthers(t *testing.T
 	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
 }
 
+func TestANodeThatLeavesAClassOnlyForAMomentMustStillProveIt(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(4, "cc=true")
+	for _, host := range hosts[1:] {
+		host.TDX = true
+	}
+	w.Apply("additionalClasses: [{name: kata-tdx, nodeSelector: {matchLabels: {cc: 'true'}}}]")
+	w.Run(aWhile)
+	w.AddConfig(katav1.PoolName)
+	w.RunUntil(func() bool { return hosts[1].Reboots == 2 })
+	hosts[1].NoFirmware = true
+	hosts[1].Label("cc=-")
+	w.Operate()
+	hosts[1].Label("cc=true")
+
+	w.Run(aWhile)
+	assert.Equal(t, halted, degraded(w))
+	assert.Equal(t, []int{2, 2, 1, 1}, w.Reboots())
+}
+
 func TestNoRebootLiftsTheHaltForAFirstNodeThatLeftAClass(t *testing.T) {
 	w, host := leavesAClassInItsWave(t, 0)
 	w.Run(aWhile)

@@ -72,7 +72,7 @@ func (f fleet) entersWave(update memory.Update, m *installer.Member) bool {
 		return false
 	}
 	config := m.State.Runtime.Config
-	if f.isRevert(update.Target) && m.Node.Machine.Current == update.Target {
+	if f.isRevert(update.Target) && f.runBy(m) == update.Target {
 		config = update.Target // a node that degrades there says nothing against a revert
 	}
 	return slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool {
@@ -148,14 +148,13 @@ func resultOnAnotherConfig(m *installer.Member, classes []string) result {
 }
 
 // classesThatWorked keeps each class that was recorded, for as long as the spec has it.
-// A class that no longer selects the node is dropped only if some node has passed and this one has not failed, or a relabelling would clear a bad change.
+// A class that no longer selects the node is dropped only if the node has passed, or a relabelling would clear a bad change.
 func (f fleet) classesThatWorked(update memory.Update, m *installer.Member, recorded memory.WaveNode) []string {
 	labels := sets.New[string]()
-	mayDrop := (recorded.Vouched || len(update.Proven) > 0) && !recorded.Refuted && len(m.Proofs) > 0
+	hasPassed := recorded.Vouched && !recorded.Refuted
 	for _, label := range recorded.Classes {
 		isListed := slices.ContainsFunc(f.Intent.Classes, func(class intent.Class) bool { return class.Label == label && !class.Leaving })
-		selectsNode := slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool { return proof.Label == label })
-		if isListed && (selectsNode || !mayDrop) {
+		if isListed && (!hasPassed || !hasLeftClass(m, label)) {
 			labels.Insert(label)
 		}
 	}
@@ -165,6 +164,11 @@ func (f fleet) classesThatWorked(update memory.Update, m *installer.Member, reco
 		}
 	}
 	return sets.List(labels)
+}
+
+// hasLeftClass is true for a node that still has other classes.
+func hasLeftClass(m *installer.Member, label string) bool {
+	return len(m.Proofs) > 0 && !slices.ContainsFunc(m.Proofs, func(proof installer.ClassProof) bool { return proof.Label == label })
 }
 
 // classesOnTrial adds those that get new settings. They are not recorded, as the node may yet prove to lack their hardware.

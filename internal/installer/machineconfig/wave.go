@@ -72,6 +72,11 @@ func (f fleet) holdTrial(update memory.Update, m *installer.Member, node memory.
 	node.WasLeaving = !m.Wanted && (node.WasLeaving || (!isRecorded && f.wasDeselectedEarlier(m)))
 	if isRecorded || f.entersWave(update, m) {
 		t := f.judgeTrial(update, m, node)
+		// After the first wave, a node can recover without a class that it left before it failed.
+		isFirstEvidence := t.Refuted && !node.Refuted
+		if isFirstEvidence && len(update.Proven) > 0 {
+			t.Classes = slices.DeleteFunc(t.Classes, func(label string) bool { return hasLeftClass(m, label) })
+		}
 		if t.result != notOnTrial && t.result != passed {
 			return t, nil
 		}
