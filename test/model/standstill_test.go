@@ -212,3 +212,13 @@ func TestAFailedRenderLeavesNoPauseOnAnEmptyPool(t *testing.T) {
 	assert.False(t, poolIsPaused(w))
 	w.CheckStatusAtRest()
 }
+
+func TestNoRollbackIsAnnouncedForANodeWhoseAnnotationsAreFull(t *testing.T) {
+	w, failed, _ := failedInstall(t)
+	failed.FillAnnotations(true)
+	w.Apply("rollout: {onFailure: RollBack}")
+	w.Run(aWhile)
+
+	assert.Equal(t, 1, failed.Reboots)
+	assert.NotContains(t, failed.Record().Message, "rolled back")
+}

@@ -19,7 +19,7 @@ func (d Decider) considerRollback(n subject, next step) step {
 	if !wantsRollback || !canRollBack(&n.state) {
 		return next
 	}
-	next.awaitsRollback = true
+	next.awaitsRollback = !n.NoRoom // such a node gets no reboot
 	if n.state.PassedOver != nil {
 		return next
 	}
