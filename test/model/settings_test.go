@@ -167,21 +167,25 @@ func TestARemovedClassKeepsItsSettingsForItsPods(t *testing.T) {
 	assert.Empty(t, withSettings(w, model.TDX, moreMemory))
 }
 
-func TestARemovedClassesSettingsGoWithAChangeThatRebootsTheNodesAnyway(t *testing.T) {
-	inEachCase(t, map[string]func(*model.World, *model.Host){
-		"at once":            func(*model.World, *model.Host) {},
-		"a pod holds it":     func(w *model.World, h *model.Host) { w.StartPod("secret", model.TDX, h) },
-		"its end is refused": func(w *model.World, _ *model.Host) { w.RefuseWrites("RuntimeClass") },
-	}, func(t *testing.T, holdClass func(*model.World, *model.Host)) {
-		w, hosts := withTDX(t, tdxWith(moreMemory))
-		holdClass(w, hosts[1])
-		w.Apply(settings(moreMemory))
-		w.Run(aWhile)
-		w.Refuse = nil
-		w.Run(aWhile)
-		assert.Empty(t, withSettings(w, model.TDX, moreMemory))
-		assert.Equal(t, []int{2, 2, 2}, w.Reboots())
-	})
+func TestARevertSparesThePodsOfARemovedClass(t *testing.T) {
+	w, hosts := withTDX(t, tdxWith(moreMemory))
+	w.StartPod("secret", model.TDX, hosts[2])
+	w.Apply(settings(wrongInitrd))
+	w.Run(aWhile)
+	w.Apply("")
+	w.Run(aWhile)
+	assert.Equal(t, []int{3, 1, 1}, w.Reboots())
+}
+
+func TestAClassThatCannotBeDeletedCostsNoSecondReboot(t *testing.T) {
+	w, _ := withTDX(t, tdxWith(moreMemory))
+	w.RefuseWrites("RuntimeClass")
+	w.Apply(settings(moreMemory))
+	w.Run(aWhile)
+	w.Refuse = nil
+	w.Run(aWhile)
+	assert.Empty(t, withSettings(w, model.TDX, moreMemory))
+	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
 }
 
 func TestRemovingAClassesSettingsIsTriedOnANodeThatRunsIt(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/installer"
-	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/facts"
+	"github.com/katagate/katagate/internal/plan/intent"
 	"github.com/katagate/katagate/internal/probe"
 )
 
@@ -49,7 +49,7 @@ func (f fleet) placeSettings() placement {
 			p.config.Files = append(p.config.Files, file)
 		}
 	}
-	p.config.Files = f.withLeavingClasses(append(p.config.Files, kept...))
+	p.config.Files = withOneContentEach(f.withLeavingClasses(append(p.config.Files, kept...)))
 	slices.SortFunc(p.config.Files, func(a, b facts.SettingsFile) int { return cmp.Compare(a.Handler, b.Handler) })
 	return p
 }
@@ -139,36 +139,28 @@ func withOneContentEach(files []facts.SettingsFile) []facts.SettingsFile {
 	return files
 }
 
-// withLeavingClasses keeps a removed class's drop-in while its pods run, as taking it away could
-// drain them. If the other drop-ins reboot every node anyway, it goes with them, to spare a second reboot.
+// withLeavingClasses keeps a removed class's drop-in while its pods run, as taking
+// it away could drain them. One that has not reached all nodes is not worth that.
 func (f fleet) withLeavingClasses(files []facts.SettingsFile) []facts.SettingsFile {
-	withThem := withOneContentEach(slices.Concat(files, f.leavingFiles(files)))
-	if f.rebootsEveryNode(withThem) {
-		return withOneContentEach(files)
-	}
-	return withThem
-}
-
-// leavingFiles leaves out a drop-in that has not reached all nodes, as it is not worth keeping.
-func (f fleet) leavingFiles(wanted []facts.SettingsFile) (leaving []facts.SettingsFile) {
 	for _, class := range f.Intent.Additional() {
 		stored, isStored := f.Settings.FileFor(class.Handler)
-		isWanted := slices.Contains(f.handlers(), class.Handler) || slices.Contains(slices.Concat(wanted, leaving), stored)
-		if class.Leaving && isStored && !isWanted && f.Rendered[f.OwnPool.Baseline.Config].Settings[stored.Path] == probe.SettingsDigest(stored.Content) {
-			leaving = append(leaving, stored)
+		isDropped := class.Leaving && isStored && !slices.Contains(f.handlers(), class.Handler) && !slices.Contains(files, stored)
+		if isDropped && f.isInBaseline(stored) && f.mayHavePodsOf(class) {
+			files = append(files, stored)
 		}
 	}
-	return leaving
+	return files
 }
 
-// rebootsEveryNode is false for the drop-ins of the baseline or of the target, as some nodes may run those already.
-func (f fleet) rebootsEveryNode(files []facts.SettingsFile) bool {
-	wanted := mco.Parts((&facts.SettingsConfig{Files: files}).Digests())
-	rebootsFrom := func(config string) bool {
-		rendered, isKnown := f.Rendered[config]
-		return isKnown && !f.DisruptionPolicy.SparesAll(mco.Parts(rendered.Settings), wanted)
-	}
-	return rebootsFrom(f.OwnPool.Baseline.Config) && rebootsFrom(f.ours.Target)
+func (f fleet) isInBaseline(file facts.SettingsFile) bool {
+	return f.Rendered[f.OwnPool.Baseline.Config].Settings[file.Path] == probe.SettingsDigest(file.Content)
+}
+
+// mayHavePodsOf goes by the label too, which a node keeps until the API server has said that no such pod is left.
+func (f fleet) mayHavePodsOf(leaving intent.Class) bool {
+	return slices.ContainsFunc(f.ours.members, func(m *installer.Member) bool {
+		return m.Node.Labels.Has(leaving.Label) || slices.Contains(f.Intent.ClassesInUse(m.Node.KataPods), leaving.Name)
+	})
 }
 
 // handlers are those that the spec names.
