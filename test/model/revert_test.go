@@ -44,20 +44,23 @@ func TestAChangeThatReturnsBeforeItsRevertHasStartedStaysHaltedThoughItsNodeHasF
 }
 
 func TestAChangeThatReturnsBeforeItsRevertHasLandedStaysHaltedThoughItsNodeHasForgotten(t *testing.T) {
-	w, hosts := installed(t, 4, "")
-	w.Apply(settings(wrongInitrd))
-	w.Run(aWhile)
-	hosts[0].DropAnnotations()
-	hosts[0].DrainHangs = true
-	w.Apply("")
-	w.Run(time.Minute)
+	inEachCase(t, map[string]string{"by default": "", "with only our changes gated": "rollout: {gateUpdates: false}"}, func(t *testing.T, rollout string) {
+		w, hosts := installed(t, 4, rollout)
+		bad := settings(wrongInitrd) + ", " + rollout
+		w.Apply(bad)
+		w.Run(aWhile)
+		hosts[0].DropAnnotations()
+		hosts[0].DrainHangs = true
+		w.Apply(rollout)
+		w.Run(5 * time.Minute)
 
-	w.Apply(settings(wrongInitrd))
-	w.Run(time.Minute)
-	hosts[0].DrainHangs = false
-	w.Run(aWhile)
-	assert.Equal(t, halted, degraded(w))
-	assert.Len(t, w.WithRole(), 3)
+		w.Apply(bad)
+		w.Run(time.Minute)
+		hosts[0].DrainHangs = false
+		w.Run(aWhile)
+		assert.Equal(t, halted, degraded(w))
+		assert.Len(t, w.WithRole(), 3)
+	})
 }
 
 func TestARevertThatHangsOnANodeThatHasForgottenHoldsNoInstall(t *testing.T) {

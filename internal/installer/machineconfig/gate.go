@@ -22,7 +22,7 @@ import (
 // recorded as names leave it.
 const maxRemembered = 100
 
-// gate is how an update of kata-oc stands. It is empty for one that is not gated.
+// gate is how an update of kata-oc stands. One that is not gated has no target.
 type gate struct {
 	update memory.Update
 	// left is the members that the MCO has yet to start on.
@@ -43,7 +43,7 @@ func (f fleet) decideGate() gate {
 	update.Own = update.Own || f.configs.replacesTarget
 	isGated := f.Intent.Spec.Rollout.GatesUpdates() || update.Own || update.Inherited
 	if f.takingOver() || !isGated {
-		return gate{}
+		return gate{update: memory.Update{Retried: f.stillToRemember(update)}}
 	}
 
 	g := gate{left: f.notStarted(f.target())}

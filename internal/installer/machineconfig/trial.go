@@ -148,7 +148,7 @@ func resultOnAnotherConfig(m *installer.Member, classes []string) result {
 }
 
 // classesThatWorked keeps each class that was recorded, for as long as the spec has it.
-// A class that no longer selects the node is dropped only if the node has passed, or a relabelling would clear a bad change.
+// A class that no longer selects the node stays until the node has passed, or a relabelling would clear a bad change.
 func (f fleet) classesThatWorked(update memory.Update, m *installer.Member, recorded memory.WaveNode) []string {
 	labels := sets.New[string]()
 	hasPassed := recorded.Vouched && !recorded.Refuted
