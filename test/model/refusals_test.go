@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -192,4 +193,25 @@ func TestARefusalWhoseTextVariesIsRetriedAtLeisure(t *testing.T) {
 			assert.Contains(t, message(w, katav1.ConditionDegraded), answer)
 		})
 	}
+}
+
+func TestAnApprovalKeepsItsNameWhileThePoolCannotBeWritten(t *testing.T) {
+	inEachCase(t, map[string]func(*model.World){
+		"a halt":       (*model.World).AddBadConfig,
+		"a first wave": func(w *model.World) { w.AddConfig(katav1.PoolName) },
+	}, func(t *testing.T, change func(*model.World)) {
+		w, hosts := installed(t, 3, "rollout: {updates: {approval: Manual}}")
+		w.SetPace(katav1.PoolName, "2")
+		hosts[2].Cordon(true) // so that the update has a node left
+		w.Run(time.Minute)
+		w.RefuseWrites("MachineConfigPool")
+		change(w)
+		w.Run(aWhile)
+		before := w.Config().Status.Approvals
+		require.Len(t, before, 1)
+
+		w.Run(time.Minute)
+		assert.Equal(t, before, w.Config().Status.Approvals)
+		w.CheckNoWriteLoop()
+	})
 }

@@ -55,7 +55,7 @@ func (f fleet) decideGate() gate {
 	} else {
 		update.Held = ""
 	}
-	if f.isHalted(update) && f.Intent.Approves(approvalOf(update)) {
+	if f.isHalted(update) && f.Intent.Approves(f.approvalOf(update)) {
 		update = f.goOnRegardless(update)
 	}
 	isOver := len(g.left) == 0 && len(update.Wave) == 0 && !f.isHalted(update)
@@ -66,7 +66,7 @@ func (f fleet) decideGate() gate {
 	g.update, g.stop = update, f.whyStopped(update)
 	g.tried = len(update.Proven) > 0 && len(f.untriedClasses(update, g.left)) == 0
 	if f.isHalted(update) && !f.Intent.Uninstalls() {
-		g.halt = updateHalted{update: update, member: f.firstMember(update.Failed), upgrading: f.Upgrading}
+		g.halt = updateHalted{update: update, approval: f.approvalOf(update), member: f.firstMember(update.Failed), upgrading: f.Upgrading}
 	}
 	g.shut, g.pausedAtRest = f.whyShut(g), f.whyPausedAtRest(g)
 	return g
@@ -84,9 +84,12 @@ func (f fleet) stillToRemember(update memory.Update) (nodes []string) {
 }
 
 // approvalOf names one halt: another target, or another failure, has another name.
-func approvalOf(update memory.Update) string {
-	return cause.ApprovalName("update", append(names(update.Failed), update.Target, update.Held, update.Since.String())...)
+func (f fleet) approvalOf(update memory.Update) string {
+	return cause.ApprovalName("update", append(names(update.Failed), update.Target, update.Held, f.attempt())...)
 }
+
+// attempt tells two updates to one target apart. It is the stored start, as one that cannot be stored is new on each pass.
+func (f fleet) attempt() string { return f.OwnPool.Memory.Update.Since.String() }
 
 // notStarted is the members that are on their way to none of the targets. It leaves out those that are joining the pool.
 func (f fleet) notStarted(targets ...string) (left []*installer.Member) {

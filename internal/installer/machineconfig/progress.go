@@ -22,7 +22,7 @@ func (f fleet) reportUpdate() installer.Work {
 	isPausedByUs := !f.OwnPool.Memory.PausedSince.IsZero()
 	work.CancelsInstalls = isPausedByUs && g.shut != nil && cmp.Or(g.halt, g.stop) != nil
 	if g.halt != nil {
-		work.Approvals = []katav1.PendingApproval{{Name: approvalOf(g.update), Message: goOnRegardless}}
+		work.Approvals = []katav1.PendingApproval{{Name: f.approvalOf(g.update), Message: goOnRegardless}}
 	}
 	wave := names(g.update.Wave)
 	if len(g.left)+len(wave) == 0 || (g.stop != nil && f.Intent.Uninstalls()) {

@@ -59,7 +59,7 @@ func (f fleet) whyStopped(update memory.Update) cause.Cause {
 	rule := f.Intent.Spec.Rollout.Updates
 	end := update.SoakingSince.Add(rule.SoakTime())
 	untried := f.untriedClasses(update, f.notStarted(update.Target))
-	approval := cause.ApprovalName("update", "first wave", update.Target, update.Since.String(), strings.Join(untried, ","))
+	approval := cause.ApprovalName("update", "first wave", update.Target, f.attempt(), strings.Join(untried, ","))
 	switch {
 	case f.Now.Before(end):
 		return updateSoaking{update, end}

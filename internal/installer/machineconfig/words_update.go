@@ -37,7 +37,8 @@ var firstWaveIsDue = cause.Say(katav1.ReasonOtherUpdate, "The pool kata-oc is be
 var notWorthUpdating = cause.Say(katav1.ReasonUninstalling, "The nodes of kata-oc are not updated, as they are about to leave it.")
 
 type updateHalted struct {
-	update memory.Update
+	update   memory.Update
+	approval string
 	// member is a failed node that is still in the pool, if there is one.
 	member    string
 	upgrading bool
@@ -64,7 +65,7 @@ func (c updateHalted) Words() cause.Words {
 		words.Text += " The pool's newer config still has that change, so it waits too."
 	}
 	words.Text += " The update goes on by itself when that change is reverted or fixed. To go on until the next failure, approve " +
-		approvalOf(c.update) + " with oc kata approve."
+		c.approval + " with oc kata approve."
 	if c.upgrading {
 		words.Text += " The cluster's upgrade has not reached the pool's other nodes."
 	}
