@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/test/model"
 )
 
 func TestAReturnToAConfigThatFailedStaysHaltedThoughItsNodeHasForgotten(t *testing.T) {
@@ -76,6 +77,32 @@ func TestARevertThatHangsOnANodeThatHasForgottenHoldsNoInstall(t *testing.T) {
 	joined := w.Join("joined", "worker")
 	w.Run(aWhile)
 	assert.Equal(t, ready, joined.State())
+}
+
+func TestAChangeThatReturnsWhileItsFixIsTriedIsBlamedAgain(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.SetPace(katav1.PoolName, "1")
+	w.AddConfig("worker")
+	w.AddBadConfig()
+	w.Run(aWhile)
+	hosts[0].Cordon(true)
+	hosts[1].DrainHangs = true
+	w.Apply("rollout: {maxUnavailable: 2}")
+	w.RevertBadConfig()
+	w.RunUntil(func() bool { return hosts[1].Node().Spec.Unschedulable })
+
+	w.AddBadConfig()
+	w.Run(time.Minute)
+	w.AddConfig("worker")
+	w.Run(time.Minute)
+	require.Equal(t, halted, degraded(w))
+	assert.Contains(t, message(w, katav1.ConditionDegraded), model.BadConfigName)
+
+	hosts[0].Cordon(false)
+	hosts[1].DrainHangs = false
+	w.RevertBadConfig()
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 4)
 }
 
 func TestANodeThatStillFailsAfterARevertHaltsNoLaterChange(t *testing.T) {

@@ -154,10 +154,10 @@ func (f fleet) onReplacedTarget(update memory.Update) (nodes []string) {
 	return nodes
 }
 
-// suspects adds the newer target's changes once a node of the wave has been sent them. The
-// admin may revert one of those before that node has failed.
+// suspects adds the newer target's changes once a node on trial has been sent them, or has failed
+// with them. The admin may revert one of those before the rest of the wave is judged.
 func (f fleet) suspects(update memory.Update) map[string]string {
-	if !f.hasSent(f.target(), update.Wave) {
+	if !f.hasSent(f.target(), slices.Concat(update.Wave, update.Failed)) {
 		return update.Changed
 	}
 	suspects := f.changesFromBaseline()
