@@ -184,3 +184,22 @@ func TestAReturnToAConfigThatEveryNodeGotNeedsNoApproval(t *testing.T) {
 	w.Run(aWhile)
 	assert.Len(t, w.WithRole(), 2)
 }
+
+func TestAChangeThatReturnsWaitsForItsFirstWaveThatIsDown(t *testing.T) {
+	const soak = "rollout: {updates: {soak: 1h}}"
+	w, hosts := installed(t, 3, soak)
+	w.Apply("logLevel: debug, " + soak)
+	w.Run(10 * time.Minute)
+	hosts[0].PowerOff(true)
+	w.Apply(soak)
+	w.Run(5 * time.Minute)
+
+	w.Apply("logLevel: debug, " + soak)
+	w.Run(5 * time.Minute)
+	hosts[0].PowerOff(false)
+	w.Run(30 * time.Minute)
+	assert.Equal(t, []int{1, 1}, w.Reboots()[1:])
+
+	w.Run(time.Hour)
+	assert.Equal(t, []int{2, 2}, w.Reboots()[1:])
+}

@@ -188,6 +188,9 @@ func (f fleet) following(before memory.Update) memory.Update {
 	}
 	next.Cleared = slices.Contains(next.Accepted, next.Target)
 	next.Retried = sets.List(sets.New(unproven...).Insert(f.stillRetried(before)...))
+	if before.Target != "" && f.mustStop(next) {
+		next.Wave = f.earlierFirstWave(next.Target)
+	}
 	return next
 }
 

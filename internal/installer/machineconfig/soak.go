@@ -2,12 +2,14 @@ package machineconfig
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/installer"
 	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/plan/cause"
@@ -41,6 +43,18 @@ func (f fleet) acceptedConfigs(before memory.Update) []string {
 		accepted.Insert(before.Target)
 	}
 	return sets.List(accepted.Intersection(running.Union(sent)))
+}
+
+// earlierFirstWave is the nodes that were proven on a target which was taken back and has returned.
+// They go on trial again, or the update would take a further node while they are down.
+func (f fleet) earlierFirstWave(target string) (wave []memory.WaveNode) {
+	wasProven := func(proof installer.ClassProof) bool { return proof.HasLabel && proof.ProvenConfig == target }
+	for _, m := range f.ours.members {
+		if m.Wanted && f.desiredBy(m) == target && slices.ContainsFunc(m.Proofs, wasProven) {
+			wave = append(wave, memory.WaveNode{Name: m.Node.Name})
+		}
+	}
+	return wave
 }
 
 // soakingSince starts anew whenever a node of the first wave has been in doubt.
