@@ -177,6 +177,24 @@ func TestARevertSparesThePodsOfARemovedClass(t *testing.T) {
 	assert.Equal(t, []int{3, 1, 1}, w.Reboots())
 }
 
+func TestTheEndOfARemovedClassIsNoFixForBadSettings(t *testing.T) {
+	w, hosts := withTDX(t, tdxWith(moreMemory))
+	w.StartPod("secret", model.TDX, hosts[2])
+	const room = "rollout: {maxUnavailable: 2}"
+	w.Apply(settings(wrongInitrd) + ", " + room)
+	w.Run(aWhile)
+	hosts[0].Cordon(true)
+	model.Delete[*corev1.Pod](w, "secret")
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+
+	hosts[0].Cordon(false)
+	w.Apply(room)
+	w.Run(aWhile)
+	assert.Empty(t, withSettings(w, model.TDX, moreMemory))
+	assert.Equal(t, []int{3, 2, 2}, w.Reboots())
+}
+
 func TestAClassThatCannotBeDeletedCostsNoSecondReboot(t *testing.T) {
 	w, _ := withTDX(t, tdxWith(moreMemory))
 	w.RefuseWrites("RuntimeClass")
