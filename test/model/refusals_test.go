@@ -215,3 +215,29 @@ func TestAnApprovalKeepsItsNameWhileThePoolCannotBeWritten(t *testing.T) {
 		w.CheckNoWriteLoop()
 	})
 }
+
+func TestTheApprovalOfAnUpdateThatWasNeverStoredLiftsNoLaterHalt(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.SetPace(katav1.PoolName, "3")
+	hosts[2].Cordon(true)
+	hosts[3].Cordon(true)
+	w.Run(time.Minute)
+	failUnrecorded := func() {
+		w.RefuseWrites("MachineConfigPool")
+		w.AddBadConfig()
+		w.Run(aWhile)
+	}
+	failUnrecorded()
+	require.True(t, w.Approve())
+	w.Refuse = nil
+	w.Run(time.Minute)
+	w.RevertBadConfig()
+	w.Run(aWhile)
+
+	failUnrecorded()
+	w.Refuse = nil
+	w.Run(time.Minute)
+	hosts[2].Cordon(false)
+	w.Run(aWhile)
+	assert.Equal(t, []string{"w2", "w3"}, w.WithRole())
+}
