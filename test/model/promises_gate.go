@@ -66,8 +66,8 @@ func (w *World) noteTarget(last string, next *mcfgv1.MachineConfig) {
 	if filesChange || w.pools.ourChange == last {
 		w.pools.ourChange = next.Name
 	}
-	argumentGoes := slices.ContainsFunc(before.Spec.KernelArguments, func(each string) bool { return !slices.Contains(next.Spec.KernelArguments, each) })
-	if fixIsTried.allows(argumentGoes || filesChange) {
+	w.noteRevision(next)
+	if fixIsTried.allows(revises(next, before)) {
 		w.gate.reached, w.gate.wave, w.gate.tolerated = nil, 0, 0
 	}
 }

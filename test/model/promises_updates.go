@@ -20,6 +20,8 @@ type trialMemory struct {
 	isRevert bool
 	// wasProven is set once Kata has worked on a node of the first wave, before the update and after it.
 	wasProven bool
+	// wasRevised is set once the pool has had a target without one of the changes.
+	wasRevised bool
 	// steadySince is the earliest moment at which the soak can have begun.
 	steadySince time.Time
 	// These are set once the operator could have found the soak over, and the update approved or in no need of that.
@@ -101,10 +103,20 @@ func (w *World) noteUpdateApproved(shown *katav1.UpdateStatus) {
 	w.trial.approved = w.trial.approved || shown.Target == w.trial.target
 }
 
+// noteRevision follows the MCO as it renders a new config for kata-oc.
+func (w *World) noteRevision(next *mcfgv1.MachineConfig) {
+	if tried := w.renderedConfig(w.trial.target); tried != nil && revises(next, tried) {
+		w.trial.wasRevised = true
+	}
+}
+
 // checkTrial judges a write that lets the pool's target reach further nodes.
 func (w *World) checkTrial(subject string, pool *mcfgv1.MachineConfigPool) {
 	trial := w.trial
 	if trial.isOver() || !trial.wasProven || !w.keepsChange(pool.Spec.Configuration.Name, trial.target) {
+		return
+	}
+	if fixIsTried.allows(trial.wasRevised && pool.Spec.Configuration.Name != trial.target) {
 		return
 	}
 	isSpared := func(host *Host) bool {
@@ -125,9 +137,14 @@ func (w *World) keepsChange(newer, tried string) bool {
 	if a == nil || b == nil {
 		return false
 	}
-	argumentGoes := slices.ContainsFunc(a.Spec.KernelArguments, func(each string) bool { return !slices.Contains(b.Spec.KernelArguments, each) })
-	onlyAdds := !argumentGoes && len(b.Spec.KernelArguments) > len(a.Spec.KernelArguments) && breaksKata(a) == breaksKata(b)
-	return newer == tried || (onlyAdds && bytes.Equal(a.Spec.Config.Raw, b.Spec.Config.Raw))
+	onlyAdds := !revises(b, a) && len(b.Spec.KernelArguments) > len(a.Spec.KernelArguments) && breaksKata(a) == breaksKata(b)
+	return newer == tried || onlyAdds
+}
+
+// revises reports whether a rendered config lacks a MachineConfig of an older one, or has other files.
+func revises(newer, older *mcfgv1.MachineConfig) bool {
+	isGone := func(argument string) bool { return !slices.Contains(newer.Spec.KernelArguments, argument) }
+	return slices.ContainsFunc(older.Spec.KernelArguments, isGone) || !bytes.Equal(older.Spec.Config.Raw, newer.Spec.Config.Raw)
 }
 
 // mayStopUpdate is false unless the pool has an update that rollout.updates applies to.
