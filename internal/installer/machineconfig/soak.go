@@ -27,10 +27,9 @@ func (f fleet) mustStop(update memory.Update) bool {
 func (f fleet) acceptedConfigs(before memory.Update) []string {
 	running, sent := sets.New[string](), sets.New[string]()
 	for _, m := range f.ours.members {
-		machine := m.Node.Machine
 		sent.Insert(f.desiredBy(m))
-		if mco.IsRenderedFor(machine.Current, katav1.PoolName) {
-			running.Insert(f.withImage(machine.Current, machine.CurrentImage))
+		if mco.IsRenderedFor(m.Node.Machine.Current, katav1.PoolName) {
+			running.Insert(f.runBy(m))
 		}
 	}
 	sent.Delete(f.target()) // the MCO may have been quicker than we, so its target does not count
