@@ -241,3 +241,28 @@ func TestTheApprovalOfAnUpdateThatWasNeverStoredLiftsNoLaterHalt(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []string{"w2", "w3"}, w.WithRole())
 }
+
+func TestTheApprovalOfAnUnstoredUpdateThatFollowsAStoredOneLiftsNoLaterHalt(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.SetPace(katav1.PoolName, "3")
+	hosts[2].Cordon(true)
+	hosts[3].Cordon(true)
+	w.AddConfig(katav1.PoolName)
+	w.Run(aWhile)
+
+	w.RefuseWrites("MachineConfigPool")
+	w.AddBadConfig()
+	w.Run(aWhile)
+	require.True(t, w.Approve())
+	w.Run(time.Minute)
+	w.RevertBadConfig()
+	w.Run(aWhile)
+
+	w.AddBadConfig()
+	w.Run(aWhile)
+	w.Refuse = nil
+	w.Run(time.Minute)
+	hosts[2].Cordon(false)
+	w.Run(aWhile)
+	assert.Equal(t, []string{"w2", "w3"}, w.WithRole())
+}

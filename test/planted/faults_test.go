@@ -82,7 +82,7 @@ var faults = []fault{
 		soak, "case rule.Approval == katav1.ApprovalManual", "$0 && !PLANTED",
 	}},
 	{"old approval lets an update go on", `before the update is approved`, edit{
-		soak, "&& !f.approves(approval)", "$0 && !(PLANTED && len(f.Intent.Spec.Rollout.ApprovedChanges) > 0)",
+		soak, "&& !f.approves(update, approval)", "$0 && !(PLANTED && len(f.Intent.Spec.Rollout.ApprovedChanges) > 0)",
 	}},
 	{"stages do not run again", `has run again|on an approval from before the edit`, edit{
 		rerun, "case before != m.Stage", "$0 && !PLANTED",

@@ -55,7 +55,7 @@ func (f fleet) decideGate() gate {
 	} else {
 		update.Held = ""
 	}
-	if f.isHalted(update) && f.approves(f.approvalOf(update)) {
+	if f.isHalted(update) && f.approves(update, f.approvalOf(update)) {
 		update = f.goOnRegardless(update)
 	}
 	isOver := len(g.left) == 0 && len(update.Wave) == 0 && !f.isHalted(update)
@@ -91,9 +91,9 @@ func (f fleet) approvalOf(update memory.Update) string {
 // attempt tells two updates to one target apart. It is the stored start, as one that cannot be stored is new on each pass.
 func (f fleet) attempt() string { return f.OwnPool.Memory.Update.Since.String() }
 
-// approves is false until an update is stored, as its name would also fit the next one to that target.
-func (f fleet) approves(name string) bool {
-	return f.OwnPool.Memory.Update.Target != "" && f.Intent.Approves(name)
+// approves is false until the update is stored, as its name would also fit the next one to that target.
+func (f fleet) approves(update memory.Update, name string) bool {
+	return f.OwnPool.Memory.Update.Target == update.Target && f.Intent.Approves(name)
 }
 
 // notStarted is the members that are on their way to none of the targets. It leaves out those that are joining the pool.

@@ -76,7 +76,7 @@ func (f fleet) whyStopped(update memory.Update) cause.Cause {
 	switch {
 	case f.Now.Before(end):
 		return updateSoaking{update, end}
-	case rule.Approval == katav1.ApprovalManual && !f.approves(approval):
+	case rule.Approval == katav1.ApprovalManual && !f.approves(update, approval):
 		return updateUnapproved{update, approval, len(untried) == 0}
 	}
 	return nil
