@@ -178,19 +178,46 @@ func TestARevertSparesThePodsOfARemovedClass(t *testing.T) {
 }
 
 func TestTheEndOfARemovedClassIsNoFixForBadSettings(t *testing.T) {
-	w, hosts := withTDX(t, tdxWith(moreMemory))
-	w.StartPod("secret", model.TDX, hosts[2])
-	const room = "rollout: {maxUnavailable: 2}"
-	w.Apply(settings(wrongInitrd) + ", " + room)
-	w.Run(aWhile)
-	hosts[0].Cordon(true)
-	model.Delete[*corev1.Pod](w, "secret")
-	w.Run(aWhile)
-	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+	endItsPod := func(w *model.World) { model.Delete[*corev1.Pod](w, "secret") }
+	inEachCase(t, map[string]func(*model.World){
+		"its last pod ends": endItsPod,
+		"the cache lacks a newer target": func(w *model.World) {
+			endItsPod(w)
+			w.Run(aWhile)
+			w.AddConfig("worker")
+			w.Render()
+			w.Pass(controllers.FreshPass)
+		},
+		"the MachineConfig is restored without it": func(w *model.World) {
+			endItsPod(w)
+			model.Delete[*mcfgv1.MachineConfig](w, katav1.SettingsConfigName)
+		},
+	}, func(t *testing.T, endTheClass func(*model.World)) {
+		w, hosts := withTDX(t, tdxWith(moreMemory))
+		w.StartPod("secret", model.TDX, hosts[2])
+		const room = "rollout: {maxUnavailable: 2}"
+		w.Apply(settings(wrongInitrd) + ", " + room)
+		w.Run(aWhile)
+		hosts[0].Cordon(true)
+		endTheClass(w)
+		w.Run(aWhile)
+		assert.Equal(t, []int{2, 1, 1}, w.Reboots())
 
-	hosts[0].Cordon(false)
-	w.Apply(room)
-	w.Run(aWhile)
+		hosts[0].Cordon(false)
+		w.Apply(room)
+		w.Run(aWhile)
+		assert.Empty(t, withSettings(w, model.TDX, moreMemory))
+		assert.Equal(t, []int{3, 2, 2}, w.Reboots())
+	})
+}
+
+func TestAClassThatIsRemovedDuringAnUpdateGoesWithThatUpdate(t *testing.T) {
+	tdx := fmt.Sprintf("additionalClasses: [{name: kata-tdx, settings: %q}]", moreMemory)
+	w, hosts := withTDX(t, tdx)
+	w.Apply(settings(moreMemory) + ", " + tdx)
+	w.RunUntil(func() bool { return hosts[0].Reboots == 2 })
+	w.Apply(settings(moreMemory))
+	w.Run(2 * aWhile)
 	assert.Empty(t, withSettings(w, model.TDX, moreMemory))
 	assert.Equal(t, []int{3, 2, 2}, w.Reboots())
 }

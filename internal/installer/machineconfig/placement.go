@@ -10,6 +10,7 @@ import (
 	"github.com/katagate/katagate/internal/installer"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/facts"
+	"github.com/katagate/katagate/internal/plan/intent"
 	"github.com/katagate/katagate/internal/probe"
 )
 
@@ -100,7 +101,7 @@ func (f fleet) unreportedPlace(file facts.SettingsFile, found configFiles) place
 // givenSettings are the drop-ins that members have been sent. They outlast our MachineConfig, which may have been deleted.
 func (f fleet) givenSettings() facts.Digests {
 	given := facts.Digests{}
-	maps.Copy(given, f.Rendered[f.OwnPool.Baseline.Config].Settings)
+	maps.Copy(given, f.settingsIn(f.OwnPool.Baseline.Config))
 	for _, m := range f.ours.members {
 		maps.Copy(given, f.Rendered[m.Node.Machine.Desired].Settings)
 	}
@@ -136,6 +137,30 @@ func withOneContentEach(files []facts.SettingsFile) []facts.SettingsFile {
 		files[i].Content = files[first].Content
 	}
 	return files
+}
+
+// withLeavingClasses keeps a removed class's drop-in while its pods run, as taking
+// it away could drain them. One that has not reached all nodes is not worth that.
+func (f fleet) withLeavingClasses(files []facts.SettingsFile) []facts.SettingsFile {
+	for _, class := range f.Intent.Additional() {
+		stored, isStored := f.Settings.FileFor(class.Handler)
+		isDropped := class.Leaving && isStored && !slices.Contains(f.handlers(), class.Handler) && !slices.Contains(files, stored)
+		if isDropped && f.isInBaseline(stored) && f.mayHavePodsOf(class) {
+			files = append(files, stored)
+		}
+	}
+	return files
+}
+
+func (f fleet) isInBaseline(file facts.SettingsFile) bool {
+	return f.settingsIn(f.OwnPool.Baseline.Config)[file.Path] == probe.SettingsDigest(file.Content)
+}
+
+// mayHavePodsOf goes by the label too, which a node keeps until the API server has said that no such pod is left.
+func (f fleet) mayHavePodsOf(leaving intent.Class) bool {
+	return slices.ContainsFunc(f.ours.members, func(m *installer.Member) bool {
+		return m.Node.Labels.Has(leaving.Label) || slices.Contains(f.Intent.ClassesInUse(m.Node.KataPods), leaving.Name)
+	})
 }
 
 // handlers are those that the spec names.

@@ -8,6 +8,7 @@ import (
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/installer"
 	"github.com/katagate/katagate/internal/mco"
+	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/facts"
 	"github.com/katagate/katagate/internal/probe"
@@ -54,7 +55,7 @@ func (f fleet) keepSettings(inUse bool) keptConfig {
 // lacksSettings reports whether a node has yet to get the target's settings, or to be proven with them.
 func (f fleet) lacksSettings(m *installer.Member) bool {
 	lacksThem := func(config string) bool {
-		return !maps.Equal(f.Rendered[mco.WithoutImage(config)].Settings, f.Rendered[f.ours.Target].Settings)
+		return !maps.Equal(f.settingsIn(config), f.settingsIn(f.ours.Target))
 	}
 	provenWithout := func(p installer.ClassProof) bool {
 		return p.HasLabel && p.ProvenConfig != "" && lacksThem(p.ProvenConfig)
@@ -117,10 +118,24 @@ func (f fleet) settingsReachNoNode() cause.Cause {
 	return nil
 }
 
+// hasOnlyLostOldSettings is true if the pool's target has the update's new settings, and lacks drop-ins that
+// the update left alone. That is no fix: we remove a removed class's drop-in whenever its last pod ends.
+func (f fleet) hasOnlyLostOldSettings(update memory.Update) bool {
+	old, onTrial, inTarget := f.settingsIn(f.OwnPool.Baseline.Config), f.settingsIn(update.Target), f.settingsIn(f.ours.Target)
+	remaining := maps.Clone(onTrial)
+	maps.DeleteFunc(remaining, func(path, digest string) bool { return old[path] == digest && inTarget[path] == "" })
+	hasLostSome := len(remaining) < len(onTrial)
+	return !maps.Equal(onTrial, old) && hasLostSome && maps.Equal(inTarget, remaining)
+}
+
+func (f fleet) settingsIn(config string) facts.Digests {
+	return f.Rendered[mco.WithoutImage(config)].Settings
+}
+
 // changesSettingsOf compares a handler's drop-in in a rendered config with the one that
 // all nodes last ran. Whose a removed drop-in was is no longer known.
 func (f fleet) changesSettingsOf(handler, config string) (changes, mayRemove bool) {
-	before, after := f.Rendered[f.OwnPool.Baseline.Config].Settings, f.Rendered[mco.WithoutImage(config)].Settings
+	before, after := f.settingsIn(f.OwnPool.Baseline.Config), f.settingsIn(config)
 	file, hasFile := f.Settings.FileFor(handler)
 	if hasFile {
 		return before[file.Path] != after[file.Path], false

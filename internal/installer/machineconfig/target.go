@@ -74,16 +74,23 @@ func (f fleet) revises(update memory.Update) bool {
 		return true // the pool is back from a newer target that the wave got
 	}
 	for name, version := range update.Changed {
-		isNow := f.OwnPool.Versions[name]
-		if name == layeredImage {
-			isNow = f.OwnPool.Image
-		}
-		if isNow != version {
+		if f.hasRevised(update, name, version) {
 			return true
 		}
 	}
 	// With no change to name, any new target may be the fix.
 	return len(update.Changed) == 0 || f.isRevert(f.target())
+}
+
+// hasRevised is about one of the update's changes.
+func (f fleet) hasRevised(update memory.Update, name, version string) bool {
+	if name == layeredImage {
+		return f.OwnPool.Image != version
+	}
+	if name == katav1.SettingsConfigName && f.hasOnlyLostOldSettings(update) {
+		return false
+	}
+	return f.OwnPool.Versions[name] != version
 }
 
 // isRevert reports whether a target is the config that all nodes last ran.
