@@ -176,7 +176,7 @@ func play(w *world, skipAhead bool) (*Forecast, error) {
 		switch pools := w.survey(); {
 		case w.runWave(pools):
 			if skipAhead {
-				foretold = w.replay(pools, foretold.matches(w.grants) && !w.updateMayStop())
+				foretold = w.replay(pools, foretold.matches(w.grants) && !w.updateMayChangeCourse())
 			}
 		case w.liftHold():
 			foretold = nil
@@ -186,10 +186,10 @@ func play(w *world, skipAhead bool) (*Forecast, error) {
 	}
 }
 
-// updateMayStop is true until the update in hand is past its soak and its approval, which only the planner can foresee.
-func (w *world) updateMayStop() bool {
-	update := w.words.Status.Update
-	return update != nil && update.StopsAfterFirstWave
+// updateMayChangeCourse is true until the update in hand only repeats its waves. Only the planner can foresee a stop or a turn.
+func (w *world) updateMayChangeCourse() bool {
+	update := w.last.Work.Update
+	return w.last.Work.UpdateMayTurn || (update != nil && update.StopsAfterFirstWave)
 }
 
 // settle lets the operator act until it waits for a reboot.

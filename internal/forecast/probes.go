@@ -17,8 +17,12 @@ func (w *world) report() (changed bool) {
 	for i := range w.Nodes {
 		n, before := &w.Nodes[i], &w.start.Nodes[i]
 		isProbed := w.status.Nodes[n.Name] != nil && n.Ready() && n.HasProbeLabel()
-		if isProbed && !w.hasStandingFault(n, before) {
+		switch {
+		case !isProbed:
+		case !w.hasStandingFault(n, before):
 			changed = w.reportOn(n, before) || changed
+		case n.CurrentReport() != nil && n.ProbePod != nil && n.ProbePod.Ready: // a new class's settings wait for its word
+			changed = w.reportOnClasses(n, before, faultsOf(n.Report.Checks)) || changed
 		}
 	}
 	return changed
@@ -41,7 +45,7 @@ func (w *world) reportOn(n, before *facts.Node) (changed bool) {
 		w.reportOnMain(n, before, early)
 		changed = true
 	}
-	return w.reportOnClasses(n, before) || changed
+	return w.reportOnClasses(n, before, lackOfHardware(n.Report.Checks)) || changed
 }
 
 // failsBootTest is true while a test pod of the node shows an error, though verifyTimeout may not have passed.
@@ -86,8 +90,8 @@ func withoutHandler(checks []katav1.Check, handler string) []katav1.Check {
 	return checks
 }
 
-// reportOnClasses adds the handlers that the node's report lacks.
-func (w *world) reportOnClasses(n, before *facts.Node) (changed bool) {
+// reportOnClasses adds the handlers that the node's report lacks. One that it has never reported gets the given problems.
+func (w *world) reportOnClasses(n, before *facts.Node, problems []katav1.Check) (changed bool) {
 	if w.last == nil {
 		return false
 	}
@@ -101,7 +105,7 @@ func (w *world) reportOnClasses(n, before *facts.Node) (changed bool) {
 		if earlier.LastReport != nil {
 			next.Problems = lackOfHardware(earlier.LastReport.Checks)
 		} else if !facts.IsRemoteHandler(class.Handler) {
-			next.Problems = lackOfHardware(n.Report.Checks)
+			next.Problems = problems
 		}
 		if earlier.LastReport == nil || !w.hasKata(before.Machine.Current) && w.Memory.Installer != katav1.InstallerExternal {
 			w.assumedClasses.Insert(class.Name)
@@ -111,6 +115,10 @@ func (w *world) reportOnClasses(n, before *facts.Node) (changed bool) {
 		n.Report, changed = &report, true
 	}
 	return changed
+}
+
+func faultsOf(checks []katav1.Check) []katav1.Check {
+	return slices.DeleteFunc(slices.Clone(checks), func(c katav1.Check) bool { return c.Result != katav1.CheckFail })
 }
 
 func lackOfHardware(checks []katav1.Check) []katav1.Check {
