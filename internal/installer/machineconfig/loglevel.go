@@ -9,6 +9,7 @@ import (
 	"github.com/katagate/katagate/internal/installer"
 	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/mcobjects"
+	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/plan/facts"
 )
 
@@ -32,7 +33,7 @@ func (f fleet) keepLogLevel(inUse bool) keptConfig {
 	p, level, have := f.logLevelPool(), f.Intent.Spec.LogLevel, f.LogLevel
 	want := facts.LogLevelConfig{Level: level, Pool: p.Name, Intact: true}
 	config := wantedConfig{
-		pool: p, hold: f.Holds.Changes, inTarget: f.renderedLogLevel(p) == level, isMissing: have == nil || !have.Intact,
+		pool: p, hold: f.logLevelHold(), inTarget: f.renderedLogLevel(p) == level, isMissing: have == nil || !have.Intact,
 		isIn:  func(r facts.RenderedConfig) bool { return cmp.Or(r.LogLevel, katav1.DefaultLogLevel) == level },
 		alike: func(a, b facts.RenderedConfig) bool { return a.LogLevel == b.LogLevel },
 	}
@@ -62,6 +63,15 @@ func (f fleet) keepLogLevel(inUse bool) keptConfig {
 		kept.work.Background = rebootsFor(p, purpose)
 	}
 	return kept
+}
+
+// logLevelHold lets a new level wait for settings that lack their path, or the first node would reboot for each.
+// With an update in hand, the level may be its fix.
+func (f fleet) logLevelHold() cause.Cause {
+	if f.logLevelPool() != f.ours || f.OwnPool.Memory.Update.Target != "" {
+		return f.Holds.Changes
+	}
+	return cmp.Or(f.Holds.Changes, f.placed.awaited)
 }
 
 // logLevelPending reports whether the target of kata-oc lacks the level that is stored, or is about to be.
