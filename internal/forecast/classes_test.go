@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	katav1 "github.com/katagate/katagate/api/v1"
-	"github.com/katagate/katagate/internal/forecast"
 	"github.com/katagate/katagate/test/model"
 )
 
@@ -43,19 +42,10 @@ func TestTheEndOfARemovedClassIsForecastAsASecondUpdate(t *testing.T) {
 			hosts[node].TDX = true
 			install(w, tunedTDX+byThree)
 			w.StartPod("secret", model.TDX, hosts[node])
-			w.Apply(moreMemory)
-			assertSkipsNothing(t, w)
-			w.Apply(moreMemory + byThree)
-			assertSkipsNothing(t, w)
+			assertSkipsNothing(t, w, moreMemory)
+			assertSkipsNothing(t, w, moreMemory+byThree)
 		})
 	}
-}
-
-func assertSkipsNothing(t *testing.T, w *model.World) {
-	t.Helper()
-	slow, err := forecast.MakeWaveByWave(snapshotOf(t, w), w.Clock.Now())
-	require.NoError(t, err)
-	assert.Equal(t, slow.Waves, forecastOf(t, w).Waves)
 }
 
 func TestARevertThatBringsAClassBackIsForecastToEndTheHalt(t *testing.T) {
@@ -68,5 +58,14 @@ func TestARevertThatBringsAClassBackIsForecastToEndTheHalt(t *testing.T) {
 	w.Apply(tunedTDX)
 	f := forecastOf(t, w)
 	assert.False(t, f.Condition(katav1.ConditionDegraded).IsTrue())
-	assert.Contains(t, order(f), "w0")
+	assert.Equal(t, []string{model.TDX}, f.Settings.NotKnown, "so the waves are the most that it can cost")
+	assert.Equal(t, []string{"w0", "w1", "w2"}, order(f))
+}
+
+func TestALogLevelAndANewClassAreOneUpdate(t *testing.T) {
+	w, _ := installedOn(t, 3)
+	w.Apply(`logLevel: debug, additionalClasses: [{name: kata-gpu, settings: "hypervisor.qemu.default_memory = 8192"}]`)
+	f := forecastOf(t, w)
+	assert.Equal(t, []string{"w0", "w1", "w2"}, order(f))
+	assertOrder(t, w, f)
 }

@@ -56,6 +56,7 @@ func (w *world) conclude() *Forecast {
 	w.noteGivenConfigs()
 	w.noteDrains(reboots)
 	w.noteRemovalDelay()
+	f.addTiming(w.rebootTime)
 	f.Assumptions = append(f.Assumptions, w.assumptions()...)
 	return f
 }

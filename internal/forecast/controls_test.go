@@ -48,9 +48,8 @@ func kernelArgument(role string) forecast.GivenConfig {
 
 func forecastWith(t *testing.T, w *model.World, given ...forecast.GivenConfig) *forecast.Forecast {
 	t.Helper()
-	f, err := forecast.Make(snapshotOf(t, w), objectsOf(t, w).LastStatus(w.Config()), w.Clock.Now(), given...)
+	f, err := forecast.Make(snapshotOf(t, w), objectsOf(t, w).LastStatus(w.Config()), w.Clock.Now(), estimate.GivenReboot(25*time.Minute), given...)
 	require.NoError(t, err)
-	f.AddTiming(estimate.GivenReboot(25 * time.Minute))
 	return f
 }
 
@@ -124,6 +123,15 @@ func TestARemovalIsDatedAfterItsDelay(t *testing.T) {
 	assert.Equal(t, []time.Time{w.Clock.Now().UTC().Add(2 * time.Hour)}, forecastWith(t, w).Timing.WaveStarts)
 }
 
+func TestAnUpdateReachesNodesThatWaitOutTheirRemovalDelay(t *testing.T) {
+	w, hosts := installedOn(t, 4)
+	w.Apply("logLevel: debug, rollout: {maxUnavailable: 3, removalDelay: 20m}")
+	hosts[2].Exclude(true)
+	assert.Equal(t, []string{"w0", "w1", "w2", "w3", "w2"}, order(forecastOf(t, w)))
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 2, 3, 2}, w.Reboots())
+}
+
 func TestARevertRebootsOnlyTheNodesThatHaveTheChange(t *testing.T) {
 	for name, change := range map[string]string{
 		"a log level":  "logLevel: debug, ",
@@ -180,7 +188,7 @@ func TestAMachineConfigThatThePolicyCoversRebootsNoNode(t *testing.T) {
 	snapshot, given := snapshotOf(t, w), kernelArgument(katav1.PoolName)
 	snapshot.DisruptionPolicy, given.After.Parts = map[string]bool{"/etc/containers": true}, []string{"/etc/containers/policy.json"}
 
-	f, err := forecast.Make(snapshot, &status.Last{}, w.Clock.Now(), given)
+	f, err := forecast.Make(snapshot, &status.Last{}, w.Clock.Now(), forecast.UsualReboot, given)
 	require.NoError(t, err)
 	assert.Empty(t, f.Waves)
 	assert.Empty(t, f.Holds, "no window holds it")
@@ -205,7 +213,7 @@ func TestANodeWhoseDrainWouldBeHeldIsForecastLast(t *testing.T) {
 	}
 	slow, err := forecast.MakeWaveByWave(snapshot, w.Clock.Now())
 	require.NoError(t, err)
-	fast, err := forecast.Make(snapshot, &status.Last{}, w.Clock.Now())
+	fast, err := forecast.Make(snapshot, &status.Last{}, w.Clock.Now(), forecast.UsualReboot)
 	require.NoError(t, err)
 	assert.Equal(t, slow, fast)
 	assert.ElementsMatch(t, []string{"n00025", "n00026", "n00027", "n00028", "n00029"}, order(fast)[:5])
@@ -258,7 +266,7 @@ func TestTheNodesOfAPoolThatCannotMoveAreLeftOutByName(t *testing.T) {
 		install(w, rackA)
 		snapshot := snapshotOf(t, w)
 		stop(snapshot.Pools.Get(mco.Worker))
-		f, err := forecast.Make(snapshot, &status.Last{}, w.Clock.Now(), kernelArgument(mco.Worker))
+		f, err := forecast.Make(snapshot, &status.Last{}, w.Clock.Now(), forecast.UsualReboot, kernelArgument(mco.Worker))
 		require.NoError(t, err)
 		assert.Equal(t, []forecast.LeftOut{{Why: why, Nodes: []string{"x0"}}}, f.LeftOut)
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/estimate"
 	"github.com/katagate/katagate/internal/operands"
 	"github.com/katagate/katagate/internal/plan"
 	"github.com/katagate/katagate/internal/plan/facts"
@@ -159,9 +160,9 @@ func (f *Forecast) Condition(conditionType katav1.ConditionType) katav1.Conditio
 const maxPasses = 200
 
 // Make plays the snapshot's KataConfig to its end. The last status tells which nodes
-// have failed, and so are not to be taken for healthy. Neither is modified.
-func Make(snapshot *facts.Snapshot, last *status.Last, now time.Time, given ...GivenConfig) (*Forecast, error) {
-	return play(newWorld(snapshot, last, now, given), true)
+// have failed, and so are not to be taken for healthy. Neither is modified. Each wave takes as long as the reboot.
+func Make(snapshot *facts.Snapshot, last *status.Last, now time.Time, reboot estimate.RebootTime, given ...GivenConfig) (*Forecast, error) {
+	return play(newWorld(snapshot, last, now, reboot, given), true)
 }
 
 // play asks the planner between two waves, which costs a pass over all nodes. With
@@ -176,9 +177,9 @@ func play(w *world, skipAhead bool) (*Forecast, error) {
 		switch pools := w.survey(); {
 		case w.runWave(pools):
 			if skipAhead {
-				foretold = w.replay(pools, foretold.matches(w.grants) && !w.updateMayChangeCourse())
+				foretold = w.replay(pools, foretold.matches(w.grants) && !w.updateMayStop())
 			}
-		case w.liftHold():
+		case w.endRemovalDelay(), w.liftHold():
 			foretold = nil
 		default:
 			return w.conclude(), nil
@@ -186,15 +187,15 @@ func play(w *world, skipAhead bool) (*Forecast, error) {
 	}
 }
 
-// updateMayChangeCourse is true until the update in hand only repeats its waves. Only the planner can foresee a stop or a turn.
-func (w *world) updateMayChangeCourse() bool {
-	update := w.last.Work.Update
-	return w.last.Work.UpdateMayTurn || (update != nil && update.StopsAfterFirstWave)
+// updateMayStop is true until the update in hand is past its soak and its approval, which only the planner can foresee.
+func (w *world) updateMayStop() bool {
+	update := w.words.Status.Update
+	return update != nil && update.StopsAfterFirstWave
 }
 
 // settle lets the operator act until it waits for a reboot.
 func (w *world) settle() error {
-	w.grants = sets.New[*facts.Node]()
+	w.grants, w.mayTurn = sets.New[*facts.Node](), false
 	w.KataPods = slices.DeleteFunc(w.KataPods, func(pod facts.KataPod) bool { return w.drained.Has(pod.Node) })
 	for range maxPasses {
 		rendered, reported := w.render(), w.report()
@@ -202,6 +203,7 @@ func (w *world) settle() error {
 		w.words = status.Describe(w.last, &w.status)
 		applied := w.apply(w.last)
 		if !applied && !rendered && !reported {
+			w.decisive = sets.New(w.last.Work.Decisive...)
 			return nil
 		}
 	}

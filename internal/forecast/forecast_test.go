@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/estimate"
 	"github.com/katagate/katagate/internal/forecast"
 	"github.com/katagate/katagate/internal/observe"
 	"github.com/katagate/katagate/internal/plan/facts"
@@ -37,7 +38,8 @@ func snapshotOf(t testing.TB, w *model.World) *facts.Snapshot {
 
 func forecastOf(t *testing.T, w *model.World) *forecast.Forecast {
 	t.Helper()
-	f, err := forecast.Make(snapshotOf(t, w), objectsOf(t, w).LastStatus(w.Config()), w.Clock.Now())
+	objects := objectsOf(t, w)
+	f, err := forecast.Make(snapshotOf(t, w), objects.LastStatus(w.Config()), w.Clock.Now(), estimate.TypicalReboot(objects.KataNodes))
 	require.NoError(t, err)
 	return f
 }

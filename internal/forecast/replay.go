@@ -50,8 +50,9 @@ type round struct {
 	turning bool
 }
 
+// matches is false for a turning round, as it says nothing of those that follow.
 func (r *round) matches(grants sets.Set[*facts.Node]) bool {
-	return r != nil && len(r.nodes) == len(grants) && grants.HasAll(r.nodes...)
+	return r != nil && !r.turning && len(r.nodes) == len(grants) && grants.HasAll(r.nodes...)
 }
 
 // replay foretells the planner's next round. If the last one was foretold rightly,
@@ -60,7 +61,7 @@ func (w *world) replay(pools pools, trusted bool) *round {
 	p := w.newPacer(pools)
 	for {
 		next := p.next()
-		if !trusted || next.turning {
+		if !trusted || next.turning || w.mayTurn {
 			return next
 		}
 		for _, n := range next.nodes {

@@ -21,6 +21,7 @@ import (
 
 const (
 	rackA, rackB = "kataConfigPoolSelector: {matchLabels: {rack: a}}, ", "kataConfigPoolSelector: {matchLabels: {rack: b}}, "
+	lateClass    = "additionalClasses: [{name: kata-tdx, nodeSelector: {matchLabels: {late: 'true'}}"
 	fresh        = "none"
 	deletion     = "deleted"
 )
@@ -34,25 +35,27 @@ type change struct {
 }
 
 var changes = map[string]change{
-	"install":                   {before: fresh},
-	"install by 3":              {before: fresh, after: "rollout: {maxUnavailable: 3}"},
-	"install by 1%":             {before: fresh, after: "rollout: {maxUnavailable: 1%}"},
-	"install by 10%":            {before: fresh, after: "rollout: {maxUnavailable: 10%}"},
-	"log level":                 {after: "logLevel: debug"},
-	"soaked log level":          {after: "logLevel: debug, rollout: {maxUnavailable: 2, updates: {soak: 1h, approval: Manual}}"},
-	"log level and more nodes":  {before: rackA, after: "logLevel: debug, rollout: {maxUnavailable: 2}"},
-	"log level and fewer nodes": {after: rackA + "logLevel: debug, rollout: {maxUnavailable: 10%}"},
-	"stages":                    {before: fresh, after: "rollout: {stages: [{name: a, selector: {matchLabels: {rack: a}}, soak: 1h, maxUnavailable: 10%}, {name: b, approval: Manual}]}"},
-	"rack by rack":              {before: fresh, after: "rollout: {stages: [{name: all, maxUnavailable: 4, topologyKey: rack}]}"},
-	"existing pool":             {before: fresh, after: "existingPools: [infra]", infra: true},
-	"existing pool given up":    {before: "existingPools: [infra]", infra: true},
-	"worker in place":           {before: fresh, after: "existingPools: [worker]", infra: true, workerPace: "5%"},
-	"tuning lost":               {before: fresh, after: "acceptHazards: [TunedWorkers], rollout: {maxUnavailable: 2}", tuned: true},
-	"removal":                   {after: rackA},
-	"removal by percentages":    {after: rackA + "rollout: {maxUnavailable: 10%}", workerPace: "10%"},
-	"another rack":              {before: rackA, after: rackB + "rollout: {maxUnavailable: 2}"},
-	"deletion":                  {after: deletion},
-	"deletion by percentages":   {before: "rollout: {maxUnavailable: 10%}", after: deletion, workerPace: "10%"},
+	"install":                    {before: fresh},
+	"install by 3":               {before: fresh, after: "rollout: {maxUnavailable: 3}"},
+	"install by 1%":              {before: fresh, after: "rollout: {maxUnavailable: 1%}"},
+	"install by 10%":             {before: fresh, after: "rollout: {maxUnavailable: 10%}"},
+	"log level":                  {after: "logLevel: debug"},
+	"soaked log level":           {after: "logLevel: debug, rollout: {maxUnavailable: 2, updates: {soak: 1h, approval: Manual}}"},
+	"log level and more nodes":   {before: rackA, after: "logLevel: debug, rollout: {maxUnavailable: 2}"},
+	"log level and fewer nodes":  {after: rackA + "logLevel: debug, rollout: {maxUnavailable: 10%}"},
+	"log level and another rack": {before: rackA, after: rackB + "logLevel: debug, rollout: {maxRemovals: 100%}"},
+	"settings of a late class":   {before: lateClass + "}]" + byThree, after: lateClass + `, settings: "hypervisor.qemu.default_memory = 8192"}]` + byThree},
+	"stages":                     {before: fresh, after: "rollout: {stages: [{name: a, selector: {matchLabels: {rack: a}}, soak: 1h, maxUnavailable: 10%}, {name: b, approval: Manual}]}"},
+	"rack by rack":               {before: fresh, after: "rollout: {stages: [{name: all, maxUnavailable: 4, topologyKey: rack}]}"},
+	"existing pool":              {before: fresh, after: "existingPools: [infra]", infra: true},
+	"existing pool given up":     {before: "existingPools: [infra]", infra: true},
+	"worker in place":            {before: fresh, after: "existingPools: [worker]", infra: true, workerPace: "5%"},
+	"tuning lost":                {before: fresh, after: "acceptHazards: [TunedWorkers], rollout: {maxUnavailable: 2}", tuned: true},
+	"removal":                    {after: rackA},
+	"removal by percentages":     {after: rackA + "rollout: {maxUnavailable: 10%}", workerPace: "10%"},
+	"another rack":               {before: rackA, after: rackB + "rollout: {maxUnavailable: 2}"},
+	"deletion":                   {after: deletion},
+	"deletion by percentages":    {before: "rollout: {maxUnavailable: 10%}", after: deletion, workerPace: "10%"},
 }
 
 // snapshot multiplies two nodes of the model, and lets a forecast install the first
@@ -80,7 +83,7 @@ func (c change) snapshot(t testing.TB, nodes int) (*facts.Snapshot, *model.World
 	for i := range snapshot.Nodes {
 		n := templates[i%2]
 		n.Name, n.Zone = fmt.Sprintf("n%05d", i), fmt.Sprint(i%3)
-		n.Labels = labels.Merge(n.Labels, labels.Set{corev1.LabelHostname: n.Name})
+		n.Labels = labels.Merge(n.Labels, labels.Set{corev1.LabelHostname: n.Name, "late": fmt.Sprint(i > nodes*3/4 && i%3 == 2)})
 		snapshot.Nodes[i] = n
 	}
 	apply := func(spec string) {
@@ -108,7 +111,7 @@ func TestSkippingAheadChangesNothing(t *testing.T) {
 			snapshot, w := c.snapshot(t, 61)
 			slow, err := forecast.MakeWaveByWave(snapshot, w.Clock.Now())
 			require.NoError(t, err)
-			fast, err := forecast.Make(snapshot, &status.Last{}, w.Clock.Now())
+			fast, err := forecast.Make(snapshot, &status.Last{}, w.Clock.Now(), forecast.UsualReboot)
 			require.NoError(t, err)
 			assert.Greater(t, len(slow.Waves), 3)
 			assert.Equal(t, slow, fast)
@@ -126,7 +129,7 @@ func TestWorkGrowsWithTheNodes(t *testing.T) {
 			work := func(nodes int) float64 {
 				snapshot, w := c.snapshot(t, nodes)
 				return testing.AllocsPerRun(1, func() {
-					_, err := forecast.Make(snapshot, &status.Last{}, w.Clock.Now())
+					_, err := forecast.Make(snapshot, &status.Last{}, w.Clock.Now(), forecast.UsualReboot)
 					require.NoError(t, err)
 				})
 			}
@@ -141,7 +144,7 @@ func BenchmarkMake5000(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			snapshot, w := c.snapshot(b, 5000)
 			for b.Loop() {
-				f, err := forecast.Make(snapshot, &status.Last{}, w.Clock.Now())
+				f, err := forecast.Make(snapshot, &status.Last{}, w.Clock.Now(), forecast.UsualReboot)
 				require.NoError(b, err)
 				require.GreaterOrEqual(b, len(order(f)), 2500)
 			}

@@ -59,8 +59,8 @@ func (s waveStart) with(w *world, n *facts.Node, reboot Reboot) waveStart {
 	return s
 }
 
-// AddTiming dates the waves. Each takes as long as one reboot.
-func (f *Forecast) AddTiming(reboot estimate.RebootTime) {
+// addTiming dates the waves. Each takes as long as one reboot.
+func (f *Forecast) addTiming(reboot estimate.RebootTime) {
 	clock := estimate.NewClock(f.schedule, f.now)
 	timing := &Timing{RebootTime: reboot}
 	var later *estimate.Clock

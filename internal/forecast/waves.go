@@ -85,11 +85,13 @@ func (w *world) runWave(pools pools) (moved bool) {
 				w.assumedUpdated.Insert(n.Name)
 			}
 			w.granted.Delete(n.Name)
+			w.mayTurn = w.mayTurn || w.decisive.Has(n.Name)
 			moved = true
 		}
 	}
 	if wave != nil {
 		w.out.Waves, w.out.starts, w.wroteConfigs = append(w.out.Waves, wave), append(w.out.starts, start), false
+		w.shortenRemovalDelay()
 	}
 	return moved
 }

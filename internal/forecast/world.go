@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/estimate"
 	"github.com/katagate/katagate/internal/installer"
 	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/memory"
@@ -24,11 +25,12 @@ import (
 )
 
 // world is a copy of a snapshot that plans are applied to. Its clock stands
-// still: the timers that would run out are zero instead.
+// still: the timers that would run out are shortened instead.
 type world struct {
 	facts.Snapshot
-	start *facts.Snapshot
-	now   time.Time
+	start      *facts.Snapshot
+	now        time.Time
+	rebootTime estimate.RebootTime
 	// last is the planner's latest answer, and words its description.
 	last  *plan.Plan
 	words *status.Report
@@ -39,6 +41,9 @@ type world struct {
 
 	// grants are the nodes that the planner has let go since the last wave.
 	grants sets.Set[*facts.Node]
+	// decisive is from the planner's latest answer. mayTurn is true once a wave has done what that answer did not allow for.
+	decisive sets.Set[string]
+	mayTurn  bool
 	// rebooted names the nodes that have had a new boot.
 	rebooted sets.Set[string]
 	// granted names the nodes that the planner has let go, until they reboot.
@@ -64,9 +69,9 @@ type world struct {
 	assumedFit, assumedProven, assumedUpdated sets.Set[string]
 }
 
-func newWorld(start *facts.Snapshot, last *status.Last, now time.Time, given []GivenConfig) *world {
+func newWorld(start *facts.Snapshot, last *status.Last, now time.Time, reboot estimate.RebootTime, given []GivenConfig) *world {
 	w := &world{
-		Snapshot: *start, start: start, now: now, out: Forecast{Waves: [][]Reboot{}, now: now.UTC().Truncate(time.Second)},
+		Snapshot: *start, start: start, now: now, rebootTime: reboot, out: Forecast{Waves: [][]Reboot{}, now: now.UTC().Truncate(time.Second)},
 		given: given, planned: map[string]plannedConfig{}, granted: sets.New[string](), rebooted: sets.New[string](), spared: map[Purpose][]string{},
 		drained: sets.New[string](), configFiles: map[string]string{}, assumedClasses: sets.New[string](),
 		assumedFit: sets.New[string](), assumedProven: sets.New[string](), assumedUpdated: sets.New[string](),
@@ -75,7 +80,7 @@ func newWorld(start *facts.Snapshot, last *status.Last, now time.Time, given []G
 	maps.Copy(w.status.Nodes, last.Nodes)
 	w.out.schedule, _ = schedule.Parse(start.Config.Spec.Rollout) // the planner reports the errors
 	w.Config = start.Config.DeepCopy()
-	w.Config.Spec.Rollout.RemovalDelay = &metav1.Duration{}
+	w.Config.Spec.Rollout.RemovalDelay = new(*w.Config.Spec.WithDefaults().Rollout.RemovalDelay)
 	w.Memory.CacheWait = memory.CacheWait{}
 	w.Options.SettleTime = 0
 	w.AllPodsKnown, w.HasProbes = true, true

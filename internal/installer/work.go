@@ -36,8 +36,8 @@ type Work struct {
 	Update *katav1.UpdateStatus
 	// UpdateRemains is true while a gated update has yet to reach some node.
 	UpdateRemains bool
-	// UpdateMayTurn is true while the next wave may change the update's pace, or bring a further update.
-	UpdateMayTurn bool
+	// Decisive names the nodes whose update may let more nodes go, or bring a further update.
+	Decisive []string
 	// HoldsChange is true while a change to the settings or to logLevel waits to be written.
 	HoldsChange bool
 	// Halt is an update that failures have stopped, or nil.
@@ -116,7 +116,7 @@ func (w Work) And(other Work) Work {
 	w.Halt, w.UpdateRemains = cmp.Or(w.Halt, other.Halt), w.UpdateRemains || other.UpdateRemains
 	w.Update, w.Approvals = cmp.Or(w.Update, other.Update), slices.Concat(w.Approvals, other.Approvals)
 	w.HoldsChange, w.CancelsInstalls = w.HoldsChange || other.HoldsChange, w.CancelsInstalls || other.CancelsInstalls
-	w.KeepsPoolLabels, w.UpdateMayTurn = w.KeepsPoolLabels || other.KeepsPoolLabels, w.UpdateMayTurn || other.UpdateMayTurn
+	w.KeepsPoolLabels, w.Decisive = w.KeepsPoolLabels || other.KeepsPoolLabels, slices.Concat(w.Decisive, other.Decisive)
 	w.Behind, w.Hazards = slices.Concat(w.Behind, other.Behind), slices.Concat(w.Hazards, other.Hazards)
 	w.Problems, w.Warnings = slices.Concat(w.Problems, other.Problems), slices.Concat(w.Warnings, other.Warnings)
 	return w

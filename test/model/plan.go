@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/estimate"
 	"github.com/katagate/katagate/internal/forecast"
 	"github.com/katagate/katagate/internal/plan/facts"
 )
@@ -19,7 +20,7 @@ func (w *World) Plan() *forecast.Forecast {
 	_ = observer{w}.Ask(context.Background(), objects, facts.PodQuery{Everywhere: true, Drains: sets.KeySet(w.hosts)}) // the model's never fails
 	snapshot := objects.Snapshot(w.Config(), w.Operator.Options)
 	snapshot.DisruptionPolicy = map[string]bool{"/etc/kata-containers": w.SparesSettings}
-	course, err := forecast.Make(snapshot, objects.LastStatus(w.Config()), w.now())
+	course, err := forecast.Make(snapshot, objects.LastStatus(w.Config()), w.now(), estimate.TypicalReboot(objects.KataNodes))
 	w.promise(err == nil, fmt.Sprint("P10: there is no forecast: ", err))
 	return course
 }

@@ -148,7 +148,11 @@ func (p *Plan) dropTakeBack() {
 }
 
 func play(cluster *source.Cluster, config *katav1.KataConfig, options PlanOptions, given ...forecast.GivenConfig) (*forecast.Forecast, error) {
-	course, err := forecast.Make(cluster.Snapshot(config), cluster.LastStatus(config), options.Now, given...)
+	reboot := estimate.TypicalReboot(cluster.KataNodes)
+	if options.RebootTime > 0 {
+		reboot = estimate.GivenReboot(options.RebootTime)
+	}
+	course, err := forecast.Make(cluster.Snapshot(config), cluster.LastStatus(config), options.Now, reboot, given...)
 	if err != nil {
 		return nil, err
 	}
@@ -157,11 +161,6 @@ func play(cluster *source.Cluster, config *katav1.KataConfig, options PlanOption
 		before = stored
 	}
 	course.AddWorkloads(cluster.Operands(), before.Spec, cluster.Workloads)
-	reboot := estimate.TypicalReboot(cluster.KataNodes)
-	if options.RebootTime > 0 {
-		reboot = estimate.GivenReboot(options.RebootTime)
-	}
-	course.AddTiming(reboot)
 	switch {
 	case cluster.Evictable != nil:
 		course.AddEvictions(cluster.Evictable)

@@ -156,11 +156,13 @@ func (f fleet) isInBaseline(file facts.SettingsFile) bool {
 	return f.settingsIn(f.OwnPool.Baseline.Config)[file.Path] == probe.SettingsDigest(file.Content)
 }
 
-// mayHavePodsOf goes by the label too, which a node keeps until the API server has said that no such pod is left.
 func (f fleet) mayHavePodsOf(leaving intent.Class) bool {
-	return slices.ContainsFunc(f.ours.members, func(m *installer.Member) bool {
-		return m.Node.Labels.Has(leaving.Label) || slices.Contains(f.Intent.ClassesInUse(m.Node.KataPods), leaving.Name)
-	})
+	return slices.ContainsFunc(f.ours.members, func(m *installer.Member) bool { return f.mayRunPodsOf(m, leaving) })
+}
+
+// mayRunPodsOf goes by the label too, which a node keeps until the API server has said that no such pod is left.
+func (f fleet) mayRunPodsOf(m *installer.Member, leaving intent.Class) bool {
+	return m.Node.Labels.Has(leaving.Label) || slices.Contains(f.Intent.ClassesInUse(m.Node.KataPods), leaving.Name)
 }
 
 // handlers are those that the spec names.

@@ -11,7 +11,6 @@ import (
 	"github.com/katagate/katagate/internal/installer"
 	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/plan/cause"
-	"github.com/katagate/katagate/internal/plan/facts"
 )
 
 const maxNamedConfigs = 10
@@ -19,7 +18,7 @@ const maxNamedConfigs = 10
 // reportUpdate says what an update of kata-oc is doing, and which nodes a gated one waits for.
 func (f fleet) reportUpdate() installer.Work {
 	g, forbidden := f.gate, f.updateForbidden(f.gate.left)
-	work := installer.Work{Update: f.updateStatus(), Halt: g.halt, UpdateRemains: f.updateRemains(g), UpdateMayTurn: f.updateMayTurn()}
+	work := installer.Work{Update: f.updateStatus(), Halt: g.halt, UpdateRemains: f.updateRemains(g), Decisive: f.decisiveNodes()}
 	isPausedByUs := !f.OwnPool.Memory.PausedSince.IsZero()
 	work.CancelsInstalls = isPausedByUs && g.shut != nil && cmp.Or(g.halt, g.stop) != nil
 	if g.halt != nil {
@@ -67,13 +66,6 @@ func (f fleet) mayBeCured(m *installer.Member) bool {
 		failedElsewhere := proof.FailedConfig != "" && proof.FailedConfig != f.target()
 		return returns && failedElsewhere && !proof.Proven && (isBetweenOurConfigs(m) || !proof.Failed)
 	})
-}
-
-// updateMayTurn is true while a proof would let more nodes go at once, or a drain could end a removed class's last pod.
-func (f fleet) updateMayTurn() bool {
-	isSlowed := f.gate.triesOneFirst() && f.updateLimit() > 1
-	isOfRemovedClass := func(file facts.SettingsFile) bool { return !slices.Contains(f.handlers(), file.Handler) }
-	return f.gate.update.Target != "" && (isSlowed || slices.ContainsFunc(f.placed.config.Files, isOfRemovedClass))
 }
 
 // updateStatus is nil unless the pool has an update, gated or not. Package status adds when it started.

@@ -1,0 +1,31 @@
+package forecast
+
+import (
+	"slices"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/plan/status"
+)
+
+// A deselected node stays in its pool for removalDelay, and takes any update that reaches it in that time.
+
+// shortenRemovalDelay lets the time of one wave pass.
+func (w *world) shortenRemovalDelay() {
+	delay := w.Config.Spec.Rollout.RemovalDelay
+	if delay.Duration > 0 {
+		delay.Duration = max(0, delay.Duration-w.rebootTime.Duration())
+		w.mayTurn = w.mayTurn || slices.ContainsFunc(w.words.Nodes, awaitsRemovalDelay)
+	}
+}
+
+// endRemovalDelay is for when nothing else moves. It reports whether any of the delay was left.
+func (w *world) endRemovalDelay() bool {
+	delay := w.Config.Spec.Rollout.RemovalDelay
+	if delay.Duration <= 0 {
+		return false
+	}
+	delay.Duration = 0
+	return true
+}
+
+func awaitsRemovalDelay(n status.Node) bool { return n.Record.Reason == katav1.ReasonRemovalDelay }
