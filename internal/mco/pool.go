@@ -36,6 +36,8 @@ type Pool struct {
 	// the MachineConfigs that went into it.
 	Target  string
 	Sources []string
+	// Completed is the last rendered config that all members ran.
+	Completed string
 	// RenderError and NodeError are the messages of the pool's degraded conditions.
 	RenderError, NodeError string
 }
@@ -44,7 +46,7 @@ type Pool struct {
 func ReadPool(live *mcfgv1.MachineConfigPool) Pool {
 	pool := Pool{
 		Name: live.Name, UID: live.UID, Paused: live.Spec.Paused, Deleting: !live.DeletionTimestamp.IsZero(),
-		MaxUnavailable: live.Spec.MaxUnavailable, Target: live.Spec.Configuration.Name,
+		MaxUnavailable: live.Spec.MaxUnavailable, Target: live.Spec.Configuration.Name, Completed: live.Status.Configuration.Name,
 	}
 	// To the MCO, an empty selector matches no node.
 	selector := live.Spec.NodeSelector

@@ -106,3 +106,20 @@ func TestATargetThatIsRevertedBeforeTheOperatorLooksBlamesNoOtherConfig(t *testi
 	w.Run(aWhile)
 	assert.Len(t, w.WithRole(), 3)
 }
+
+func TestAReturnToAConfigThatAllNodesHadNeedsNoApprovalThoughTheMCOWasQuicker(t *testing.T) {
+	w, hosts := installed(t, 2, "")
+	w.SetPace(katav1.PoolName, "2")
+	hosts[0].ProbeDown = true
+	w.AddConfig(katav1.PoolName)
+	w.Run(aWhile)
+	require.Equal(t, []int{2, 2}, w.Reboots())
+
+	w.Apply("logLevel: debug, " + approved)
+	w.Run(aWhile)
+	require.Equal(t, []int{3, 2}, w.Reboots())
+
+	w.Apply(approved)
+	w.Run(aWhile)
+	assert.Equal(t, []int{4, 2}, w.Reboots())
+}

@@ -37,7 +37,7 @@ func (f fleet) acceptedConfigs(before memory.Update) []string {
 		return sets.List(running.Delete(f.target()))
 	}
 	accepted := sets.New(before.Accepted...).Insert(f.OwnPool.Baseline.Config)
-	hasReachedAll := len(f.notStarted(before.Target)) == 0
+	hasReachedAll := len(f.notStarted(before.Target)) == 0 || f.ours.Completed == before.Target
 	if hasReachedAll || (before.Cleared && !before.StopsAgain()) {
 		accepted.Insert(before.Target)
 	}
