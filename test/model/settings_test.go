@@ -279,3 +279,17 @@ func TestSettingsAreNotRemovedOutsideAWindowOnAStaleCache(t *testing.T) {
 	w.Pass(controllers.FreshPass)
 	assert.NotNil(t, model.Get[*mcfgv1.MachineConfig](w, katav1.SettingsConfigName))
 }
+
+func TestALogLevelThatWaitsForASilentProbeSaysSoAndCanBeFreed(t *testing.T) {
+	w, hosts := installed(t, 3, "")
+	hosts[2].ProbeDown = true
+	w.Run(aWhile)
+	w.Apply(fmt.Sprintf("logLevel: debug, additionalClasses: [{name: kata-gpu, settings: %q}]", moreMemory))
+	w.Run(5 * time.Minute)
+	assert.Equal(t, []int{1, 1, 1}, w.Reboots())
+	assert.Contains(t, message(w, katav1.ConditionInProgress), "logLevel")
+
+	w.Apply("logLevel: debug, additionalClasses: [{name: kata-gpu}]")
+	w.Run(aWhile)
+	assert.Equal(t, 2, hosts[0].Reboots)
+}

@@ -78,5 +78,7 @@ func awaitSettings(handler string) cause.Cause {
 type settingsAwaited string
 
 func (handler settingsAwaited) Words() cause.Words {
-	return cause.Say(katav1.ReasonWaitingForSettings, "Waits for the probes to report where the handler "+string(handler)+" reads its settings.").Then("See", "get", "katanodes")
+	text := "Waits for the probes to report where the handler " + string(handler) + " reads its settings." +
+		" Other settings and a new logLevel may wait too, unless you remove that handler's settings."
+	return cause.Say(katav1.ReasonWaitingForSettings, text).Then("See", "get", "katanodes")
 }
