@@ -123,6 +123,16 @@ func TestARemovalIsDatedAfterItsDelay(t *testing.T) {
 	assert.Equal(t, []time.Time{w.Clock.Now().UTC().Add(2 * time.Hour)}, forecastWith(t, w).Timing.WaveStarts)
 }
 
+func TestTheRemovalOfAnExistingPoolIsDatedAfterItsDelay(t *testing.T) {
+	w := model.New(t)
+	w.Workers(2)
+	w.AddPool("infra")
+	w.Join("i0", "worker", "infra")
+	install(w, "existingPools: [infra]")
+	w.Apply("rollout: {removalDelay: 2h}")
+	assert.Equal(t, []time.Time{w.Clock.Now().UTC().Add(2 * time.Hour)}, forecastWith(t, w).Timing.WaveStarts)
+}
+
 func TestAnUpdateReachesNodesThatWaitOutTheirRemovalDelay(t *testing.T) {
 	w, hosts := installedOn(t, 4)
 	w.Apply("logLevel: debug, rollout: {maxUnavailable: 3, removalDelay: 20m}")

@@ -51,7 +51,7 @@ func (s waveStart) with(w *world, n *facts.Node, reboot Reboot) waveStart {
 	s.followsSchedule = s.followsSchedule || (!isExempt && (wasGranted || isGated || w.wroteConfigs))
 
 	delay := w.start.Config.Spec.WithDefaults().Rollout.RemovalDelay
-	if wasGranted && reboot.Purpose == Remove && !w.last.Intent.Deleting {
+	if (wasGranted || w.wroteConfigs) && reboot.Purpose == Remove && !w.last.Intent.Deleting {
 		if end := n.Memory.DeselectedAt.Add(delay.Duration); end.After(s.notBefore) {
 			s.notBefore = end
 		}
