@@ -142,6 +142,16 @@ func TestAnUpdateReachesNodesThatWaitOutTheirRemovalDelay(t *testing.T) {
 	assert.Equal(t, []int{2, 2, 3, 2}, w.Reboots())
 }
 
+func TestAFirstWaveThatWasDeselectedWithTheChangeIsForecastToHaltNothing(t *testing.T) {
+	w, hosts := installedOn(t, 3)
+	hosts[1].Label("rack=a")
+	hosts[2].Label("rack=a")
+	w.Apply(rackA + moreMemory + byThree)
+	f := forecastWith(t, w)
+	assert.ElementsMatch(t, []string{"w0", "w0", "w1", "w2"}, order(f))
+	assert.False(t, f.Condition(katav1.ConditionDegraded).IsTrue())
+}
+
 func TestARevertRebootsOnlyTheNodesThatHaveTheChange(t *testing.T) {
 	for name, change := range map[string]string{
 		"a log level":  "logLevel: debug, ",

@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"slices"
+	"time"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/plan/status"
@@ -11,6 +12,9 @@ import (
 
 // shortenRemovalDelay lets the time of one wave pass.
 func (w *world) shortenRemovalDelay() {
+	if len(w.out.Waves) == 1 {
+		w.now = w.now.Add(time.Second) // or the gate would take the deselections for an answer to this wave
+	}
 	delay := w.Config.Spec.Rollout.RemovalDelay
 	if delay.Duration > 0 {
 		delay.Duration = max(0, delay.Duration-w.rebootTime.Duration())
