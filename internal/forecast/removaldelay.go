@@ -12,13 +12,17 @@ import (
 
 // shortenRemovalDelay lets the time of one wave pass.
 func (w *world) shortenRemovalDelay() {
+	delay := w.Config.Spec.Rollout.RemovalDelay
+	if delay.Duration <= 0 {
+		return
+	}
+	delay.Duration = max(0, delay.Duration-w.rebootTime.Duration())
+	if !slices.ContainsFunc(w.words.Nodes, awaitsRemovalDelay) {
+		return
+	}
+	w.mayTurn = true
 	if len(w.out.Waves) == 1 {
 		w.now = w.now.Add(time.Second) // or the gate would take the deselections for an answer to this wave
-	}
-	delay := w.Config.Spec.Rollout.RemovalDelay
-	if delay.Duration > 0 {
-		delay.Duration = max(0, delay.Duration-w.rebootTime.Duration())
-		w.mayTurn = w.mayTurn || slices.ContainsFunc(w.words.Nodes, awaitsRemovalDelay)
 	}
 }
 
