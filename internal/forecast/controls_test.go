@@ -304,3 +304,18 @@ func TestNodesBehindAHeldCanaryThatMayBeUnfitAreLeftOutByName(t *testing.T) {
 	assert.Empty(t, f.Waves)
 	assert.Equal(t, []forecast.LeftOut{{Why: "behind a, which the probe may yet find ineligible", Nodes: []string{"b"}}}, f.LeftOut)
 }
+
+func TestAStageThatAnUnfitCanaryWouldLetPassAHoldIsNamed(t *testing.T) {
+	w, _ := installedOn(t, 2)
+	w.AddPool("infra")
+	w.Apply("logLevel: debug, existingPools: [infra], rollout: {updates: {approval: Manual}, " +
+		"stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}}, {name: rest}]}")
+	w.Join("a", "worker", "canary=true").NoKVM = true
+	b := w.Join("b", "worker", "infra")
+
+	f := forecastWith(t, w)
+	assert.Equal(t, []string{"b"}, f.MayStartEarlier)
+	assert.Contains(t, f.Warnings, "If the probe finds a ineligible, b may start without waiting for the hold before wave 2.")
+	w.Run(aWhile)
+	assert.Equal(t, 1, b.Reboots)
+}

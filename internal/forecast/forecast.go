@@ -44,6 +44,8 @@ type Forecast struct {
 	// Waves are the reboots, in order. Those of one wave may overlap.
 	Waves   [][]Reboot `json:"waves"`
 	LeftOut []LeftOut  `json:"leftOut,omitempty"`
+	// MayStartEarlier names the nodes that would pass a hold if a node that no probe has seen proved ineligible.
+	MayStartEarlier []string `json:"mayStartEarlier,omitempty"`
 	// Evictions are in the order of the waves. They are nil if the cluster's pods are not known.
 	Evictions []Eviction `json:"evictions,omitzero"`
 	// Timing is nil if nothing takes time.

@@ -50,6 +50,7 @@ func (w *world) liftHold() bool {
 	case w.Upgrading && w.noteHold(katav1.ReasonClusterUpgrading):
 		w.Upgrading = false
 	case paused && w.noteHold(katav1.ReasonPoolPaused):
+		w.noteWhoMayPass()
 		for i := range w.Pools {
 			w.Pools[i].Paused = false
 		}
@@ -64,6 +65,7 @@ func (w *world) liftHold() bool {
 func (w *world) liftApproval() bool {
 	update := w.words.Status.Update
 	if update != nil && update.State == katav1.UpdateWaitingForApproval && slices.ContainsFunc(w.last.Work.Approvals, w.approve) {
+		w.noteWhoMayPass()
 		return true
 	}
 	return slices.ContainsFunc(w.last.Stages.Approvals, w.approve)

@@ -1,7 +1,10 @@
 package forecast
 
 import (
+	"fmt"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/plan/facts"
@@ -45,6 +48,28 @@ func (w *world) heldAndUnprobed() (names []string) {
 		}
 	}
 	return names
+}
+
+// noteWhoMayPass is for a hold on one pool. It holds a later stage in another pool only through nodes that may be unfit.
+func (w *world) noteWhoMayPass() {
+	mayBeUnfit, heldPools := w.heldAndUnprobed(), sets.New[string]()
+	for i := range w.words.Nodes {
+		if n := &w.words.Nodes[i]; slices.Contains(mayBeUnfit, n.Node.Name) {
+			heldPools.Insert(n.State.Joins)
+		}
+	}
+	var later []string
+	for i := range w.words.Nodes {
+		if n := &w.words.Nodes[i]; n.Record.Reason == katav1.ReasonWaitingForStage && !heldPools.Has(n.State.Joins) {
+			later = append(later, n.Node.Name)
+		}
+	}
+	if len(mayBeUnfit) == 0 || len(later) == 0 || w.out.MayStartEarlier != nil {
+		return
+	}
+	w.out.MayStartEarlier = later
+	w.out.Warnings = append(w.out.Warnings, fmt.Sprintf("If the probe finds %s ineligible, %s may start without waiting for the hold before wave %d.",
+		text.List(mayBeUnfit, 3), text.List(later, 3), len(w.out.Waves)+1))
 }
 
 // whyLeftOut is empty for a node that is done, or whose wait the KataConfig's conditions explain.

@@ -40,7 +40,7 @@ func namedInWaves(course *forecast.Forecast) sets.Set[string] {
 
 // namedBehindUnprobed is the nodes that the plan says will reboot if the probe finds another node ineligible.
 func namedBehindUnprobed(course *forecast.Forecast) sets.Set[string] {
-	named := sets.New[string]()
+	named := sets.New(course.MayStartEarlier...)
 	for _, group := range course.LeftOut {
 		if strings.HasSuffix(group.Why, "find ineligible") {
 			named.Insert(group.Nodes...)
