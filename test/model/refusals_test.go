@@ -216,11 +216,18 @@ func TestAnApprovalKeepsItsNameWhileThePoolCannotBeWritten(t *testing.T) {
 	})
 }
 
-func TestTheApprovalOfAnUpdateThatWasNeverStoredLiftsNoLaterHalt(t *testing.T) {
+// withTwoOfFourCordoned has a pool whose updates reach one node at a time, and never the last two.
+func withTwoOfFourCordoned(t *testing.T) (*model.World, []*model.Host) {
+	t.Helper()
 	w, hosts := installed(t, 4, "")
 	w.SetPace(katav1.PoolName, "3")
 	hosts[2].Cordon(true)
 	hosts[3].Cordon(true)
+	return w, hosts
+}
+
+func TestTheApprovalOfAnUpdateThatWasNeverStoredLiftsNoLaterHalt(t *testing.T) {
+	w, hosts := withTwoOfFourCordoned(t)
 	w.Run(time.Minute)
 	failUnrecorded := func() {
 		w.RefuseWrites("MachineConfigPool")
@@ -243,10 +250,7 @@ func TestTheApprovalOfAnUpdateThatWasNeverStoredLiftsNoLaterHalt(t *testing.T) {
 }
 
 func TestTheApprovalOfAnUnstoredUpdateThatFollowsAStoredOneLiftsNoLaterHalt(t *testing.T) {
-	w, hosts := installed(t, 4, "")
-	w.SetPace(katav1.PoolName, "3")
-	hosts[2].Cordon(true)
-	hosts[3].Cordon(true)
+	w, hosts := withTwoOfFourCordoned(t)
 	w.AddConfig(katav1.PoolName)
 	w.Run(aWhile)
 
