@@ -103,7 +103,7 @@ func (f fleet) givenSettings() facts.Digests {
 	given := facts.Digests{}
 	maps.Copy(given, f.settingsIn(f.OwnPool.Baseline.Config))
 	for _, m := range f.ours.members {
-		maps.Copy(given, f.Rendered[m.Node.Machine.Desired].Settings)
+		maps.Copy(given, f.settingsIn(m.Node.Machine.Desired))
 	}
 	return given
 }

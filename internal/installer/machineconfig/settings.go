@@ -17,7 +17,7 @@ import (
 // renderedSettings are the drop-ins that we gave to the target of kata-oc.
 func (f fleet) renderedSettings() facts.Digests {
 	if slices.Contains(f.ours.Sources, katav1.SettingsConfigName) {
-		return f.Rendered[f.ours.Target].Settings
+		return f.settingsIn(f.ours.Target)
 	}
 	return nil
 }
