@@ -52,9 +52,13 @@ func (w *world) heldAndUnprobed() (names []string) {
 
 // noteWhoMayPass is for a hold on one pool. It holds a later stage in another pool only through nodes that may be unfit.
 func (w *world) noteWhoMayPass() {
-	mayBeUnfit, heldPools := w.heldAndUnprobed(), sets.New[string]()
+	mayBeUnfit := w.heldAndUnprobed()
+	if len(mayBeUnfit) == 0 || w.out.MayStartEarlier != nil {
+		return
+	}
+	held, heldPools := sets.New(mayBeUnfit...), sets.New[string]()
 	for i := range w.words.Nodes {
-		if n := &w.words.Nodes[i]; slices.Contains(mayBeUnfit, n.Node.Name) {
+		if n := &w.words.Nodes[i]; held.Has(n.Node.Name) {
 			heldPools.Insert(n.State.Joins)
 		}
 	}
@@ -64,7 +68,7 @@ func (w *world) noteWhoMayPass() {
 			later = append(later, n.Node.Name)
 		}
 	}
-	if len(mayBeUnfit) == 0 || len(later) == 0 || w.out.MayStartEarlier != nil {
+	if len(later) == 0 {
 		return
 	}
 	w.out.MayStartEarlier = later
