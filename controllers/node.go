@@ -55,6 +55,11 @@ func (r *Reconciler) keepNode(ctx context.Context, name string, postpone func() 
 		decided = r.decideNode(decider, view, view.Node())
 	}
 	kataNode := kataNodeOf(view)
+	if decided.GainsALabel() {
+		if err := r.confirmReport(ctx, name, kataNode); err != nil {
+			return due, fmt.Errorf("node %s: %w", name, err)
+		}
+	}
 	// A pass that writes nothing would seem to end a refusal.
 	canWait := onlyTellsOfProgress(&decided, kataNode) && !decided.Node.WriteRefused
 	if canWait && !isRecorded(kataNode, &decided) && postpone() {
@@ -90,6 +95,19 @@ func (r *Reconciler) askAbout(ctx context.Context, view observe.NodeView, decide
 	// Words for a drain must not hold up the role.
 	r.Log.Error(err, "Could not find out what holds a drain", "node", decided.Node.Name)
 	return r.Clock.Now().Add(otherPodsRecheck), nil
+}
+
+// confirmReport fails with a conflict if the cached KataNode is outdated, as a failing report may have come since.
+func (r *Reconciler) confirmReport(ctx context.Context, name string, cached *katav1.KataNode) error {
+	var cachedVersion string
+	if cached != nil {
+		cachedVersion = cached.ResourceVersion
+	}
+	version, err := r.Cluster.KataNodeVersion(ctx, name)
+	if err != nil || version == cachedVersion {
+		return err
+	}
+	return apierrors.NewConflict(katav1.GroupVersion.WithResource("katanodes").GroupResource(), name, errors.New("the cache is behind"))
 }
 
 func kataNodeOf(view observe.NodeView) *katav1.KataNode {
@@ -176,15 +194,7 @@ func isRecorded(kataNode *katav1.KataNode, decided *status.Node) bool {
 }
 
 func (r *Reconciler) writeNode(ctx context.Context, node *corev1.Node, kataNode *katav1.KataNode, decided *status.Node) error {
-	// To give a label, even an unchanged record is written first: its version guard
-	// shows that no failing report has come since the read.
-	if decided.GainsALabel() {
-		if err := r.writeRecord(ctx, kataNode, decided); err != nil {
-			return err
-		}
-		return r.writeLabels(ctx, node, decided)
-	}
-	// Otherwise the Node goes first, so that a withdrawal depends on no other write.
+	// The Node goes first, so that a withdrawal depends on no other write, and a lost race leaves no false record.
 	err := r.writeLabels(ctx, node, decided)
 	// Only a write shows that a refusal has ended, and the record may already tell of it.
 	retry := err == nil && decided.Record.Reason == katav1.ReasonWriteRefused && decided.Node.WriteRefused

@@ -76,6 +76,7 @@ type Observer interface {
 	ReadCached(context.Context) (*observe.Objects, error)
 	ReadFresh(context.Context) (*observe.Objects, error)
 	ReadNode(ctx context.Context, name string, options facts.Options) (observe.NodeView, error)
+	KataNodeVersion(ctx context.Context, name string) (string, error)
 	Ask(context.Context, *observe.Objects, facts.PodQuery) error
 	Wrote(observe.Written)
 }

@@ -72,3 +72,10 @@ func (c Cluster) readConfirmed(ctx context.Context, source Source, kind schema.G
 	}
 	return c.readAll(ctx, eachNamed(source.List, maps.Keys(versions)), add)
 }
+
+// KataNodeVersion asks the API server for a KataNode's resource version. It is empty if there is no such KataNode.
+func (c Cluster) KataNodeVersion(ctx context.Context, name string) (version string, err error) {
+	source := Source{List: &katav1.KataNodeList{}, Fields: named(name)}
+	err = source.readPages(ctx, c.Live, func(object runtime.Object) { version = object.(metav1.Object).GetResourceVersion() })
+	return version, err
+}

@@ -63,6 +63,23 @@ func TestAFreshReadSeesPastACacheThatHasStopped(t *testing.T) {
 	assert.Len(t, cordoned(cluster.ReadFresh), 513)
 }
 
+func TestAKataNodesVersionIsThatOfItsLastWrite(t *testing.T) {
+	c := apiserver.Start(t)
+	version := func() string {
+		version, err := observe.Cluster{Live: c}.KataNodeVersion(t.Context(), "worker")
+		require.NoError(t, err)
+		return version
+	}
+	require.NoError(t, c.Create(t.Context(), &katav1.KataNode{ObjectMeta: metav1.ObjectMeta{Name: "other"}}))
+	assert.Empty(t, version())
+
+	kataNode := &katav1.KataNode{ObjectMeta: metav1.ObjectMeta{Name: "worker"}}
+	require.NoError(t, c.Create(t.Context(), kataNode))
+	kataNode.Status.Message = "Changed."
+	require.NoError(t, c.Status().Update(t.Context(), kataNode))
+	assert.Equal(t, kataNode.ResourceVersion, version())
+}
+
 func TestAFreshReadIsWholeAndSeesAPauseMadeDuringIt(t *testing.T) {
 	c := apiserver.Start(t)
 	config := &katav1.KataConfig{ObjectMeta: metav1.ObjectMeta{Name: "kata"}}

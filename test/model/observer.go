@@ -70,6 +70,13 @@ func (o observer) ReadNode(ctx context.Context, name string, options facts.Optio
 	return view, nil
 }
 
+func (o observer) KataNodeVersion(_ context.Context, name string) (string, error) {
+	if kataNode := get[*katav1.KataNode](o.w.live, name); kataNode != nil {
+		return kataNode.ResourceVersion, nil
+	}
+	return "", nil
+}
+
 // Wrote is ignored: the real cache may forget a write too, so nothing may rest on it.
 func (observer) Wrote(observe.Written) {}
 

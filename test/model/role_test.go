@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -8,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/memory"
@@ -30,6 +33,27 @@ func TestAFinishedUpdateIsNotProof(t *testing.T) {
 	w.Run(time.Minute)
 	assert.Equal(t, ready, host.State())
 	assert.Equal(t, healthy, degraded(w))
+}
+
+func TestANodeIsNotCalledReadyBeforeItHasTheRole(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	hosts[0].NoInitrd = true
+	w.Run(aWhile)
+
+	hosts[0].NoInitrd = false
+	w.Refuse = func(o client.Object) error {
+		if _, isNode := o.(*corev1.Node); isNode {
+			return apierrors.NewConflict(corev1.Resource("nodes"), o.GetName(), errors.New("modified"))
+		}
+		return nil
+	}
+	w.Run(time.Minute)
+	require.Empty(t, w.WithRole())
+	assert.NotEqual(t, ready, hosts[0].State())
+
+	w.Refuse = nil
+	w.Run(aWhile)
+	assert.Equal(t, ready, hosts[0].State())
 }
 
 func TestAHandlerThatTheKubeletDoesNotListIsNotProof(t *testing.T) {
