@@ -36,7 +36,7 @@ type Pool struct {
 	// the MachineConfigs that went into it.
 	Target  string
 	Sources []string
-	// Completed is the last rendered config that all members ran.
+	// Completed is the last rendered config that all members ran. One cordoned node holds it back.
 	Completed string
 	// RenderError and NodeError are the messages of the pool's degraded conditions.
 	RenderError, NodeError string

@@ -234,10 +234,23 @@ func (w *World) assign() {
 			}
 		}
 		w.checkWave(pool, started)
-		behind := func(host *Host) bool { return host.Node().Annotations[currentKey] != target }
-		if pool.Name == katav1.PoolName && pool.Status.Configuration.Name != target && !slices.ContainsFunc(members[pool], behind) {
-			Edit(w, pool.Name, func(pool *mcfgv1.MachineConfigPool) { pool.Status.Configuration = pool.Spec.Configuration })
+		if pool.Name == katav1.PoolName {
+			w.complete(pool, members[pool])
 		}
+	}
+}
+
+// complete moves the pool's status on to its target. As in the MCO, one unavailable member holds it back.
+func (w *World) complete(pool *mcfgv1.MachineConfigPool, members []*Host) {
+	target := pool.Spec.Configuration.Name
+	isBehind := func(host *Host) bool { return host.Node().Annotations[currentKey] != target }
+	if slices.ContainsFunc(members, isBehind) {
+		return
+	}
+	w.pools.completed = target
+	isUnavailable := func(host *Host) bool { return !host.available() }
+	if pool.Status.Configuration.Name != target && !slices.ContainsFunc(members, isUnavailable) {
+		Edit(w, pool.Name, func(pool *mcfgv1.MachineConfigPool) { pool.Status.Configuration = pool.Spec.Configuration })
 	}
 }
 

@@ -123,3 +123,20 @@ func TestAReturnToAConfigThatAllNodesHadNeedsNoApprovalThoughTheMCOWasQuicker(t 
 	w.Run(aWhile)
 	assert.Equal(t, []int{4, 2}, w.Reboots())
 }
+
+func TestAPoolsStatusThatACordonHoldsBackSparesNoApproval(t *testing.T) {
+	w, hosts := installed(t, 5, "")
+	w.SetPace(katav1.PoolName, "2")
+	w.Apply("logLevel: debug")
+	w.RunUntil(func() bool { return hosts[1].Reboots == 2 })
+	hosts[0].Cordon(true)
+	w.Run(aWhile)
+
+	w.Apply(approved)
+	w.Run(aWhile)
+	w.Apply("logLevel: debug, " + approved)
+	w.RunUntil(func() bool { return hosts[1].Node().Spec.Unschedulable })
+	w.Apply(approved)
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 5, 2, 2, 2}, w.Reboots())
+}

@@ -123,7 +123,7 @@ func (w *World) noteGateAtRest(config *kataConfig) {
 		w.gate.allRanBad = breaksKata(w.renderedConfig(pool.Spec.Configuration.Name))
 	}
 	for _, host := range w.hosts {
-		if host.inWave && (pool == nil || !w.isGated(pool.Status.Configuration.Name, pool.Spec.Configuration.Name)) {
+		if host.inWave && (pool == nil || !w.isGated(w.pools.completed, pool.Spec.Configuration.Name)) {
 			host.inWave, w.gate.reached = false, nil
 		}
 		host.inWave = host.inWave && !isOver
@@ -253,9 +253,9 @@ func (h *Host) noteFailure() {
 }
 
 // allRanBadConfig is true if the pool's update started from a config that had broken Kata already.
-// The pool's status misses such a config if a node joins just as the last one gets it.
+// completed misses such a config if a node joins just as the last one gets it.
 func (w *World) allRanBadConfig(pool *mcfgv1.MachineConfigPool) bool {
-	last := pool.Status.Configuration.Name
+	last := w.pools.completed
 	return last != pool.Spec.Configuration.Name && (w.gate.allRanBad || breaksKata(w.renderedConfig(last)))
 }
 

@@ -69,6 +69,8 @@ type poolMemory struct {
 	kept types.UID
 	// ourChange is the rendered config of kata-oc that brings the last new logLevel or settings.
 	ourChange string
+	// completed is the last target of kata-oc that all its members ran. The pool's status can be older.
+	completed string
 }
 
 func (m *poolMemory) noteFirstSight(config *kataConfig) {
@@ -204,7 +206,7 @@ func (w *World) checkNewContent(what string, isIn func(*mcfgv1.MachineConfig) bo
 	wouldMove := func(host *Host) bool {
 		desired := host.Node().Annotations[desiredKey]
 		if !isOurConfig(desired) { // it joins, and reboots once whatever the content
-			return lacksIt(pool.Status.Configuration.Name)
+			return lacksIt(w.pools.completed)
 		}
 		return lacksIt(desired)
 	}

@@ -34,7 +34,7 @@ func (m trialMemory) isOver() bool { return m.target == "" || m.isRevert || (m.s
 func (w *World) noteSent(host *Host, target string) {
 	if w.trial.target != target {
 		runsTarget := func(other *Host) bool { return other.Node().Annotations[currentKey] == target }
-		w.startTrial(trialMemory{target: target, isRevert: w.anyHost(runsTarget) || w.ourPool().Status.Configuration.Name == target})
+		w.startTrial(trialMemory{target: target, isRevert: w.anyHost(runsTarget) || w.pools.completed == target})
 		w.noteTrial()
 	}
 	host.onTrial = host.inWave && !w.trial.isOver()
@@ -79,7 +79,7 @@ func (w *World) noteTrialAtRest(config *kataConfig) {
 	if trial.target == "" {
 		return
 	}
-	if pool == nil || !w.anyHost((*Host).isBehindOurPool) || !w.isGated(pool.Status.Configuration.Name, pool.Spec.Configuration.Name) {
+	if pool == nil || !w.anyHost((*Host).isBehindOurPool) || !w.isGated(w.pools.completed, pool.Spec.Configuration.Name) {
 		w.startTrial(trialMemory{})
 		return
 	}
@@ -155,7 +155,7 @@ func (w *World) mayStopUpdate() bool {
 	}
 	target := pool.Spec.Configuration.Name
 	neverLeftIt := func(host *Host) bool { return host.Node().Annotations[currentKey] == target && host.updatedAt.IsZero() }
-	isRevert := pool.Status.Configuration.Name == target && w.anyHost(neverLeftIt)
+	isRevert := w.pools.completed == target && w.anyHost(neverLeftIt)
 	return !isRevert
 }
 
