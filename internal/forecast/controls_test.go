@@ -306,16 +306,20 @@ func TestNodesBehindAHeldCanaryThatMayBeUnfitAreLeftOutByName(t *testing.T) {
 }
 
 func TestAStageThatAnUnfitCanaryWouldLetPassAHoldIsNamed(t *testing.T) {
-	w, _ := installedOn(t, 2)
-	w.AddPool("infra")
-	w.Apply("logLevel: debug, existingPools: [infra], rollout: {updates: {approval: Manual}, " +
-		"stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}}, {name: rest}]}")
-	w.Join("a", "worker", "canary=true").NoKVM = true
-	b := w.Join("b", "worker", "infra")
+	for _, hold := range []string{"approval: Manual", "soak: 24h"} {
+		t.Run(hold, func(t *testing.T) {
+			w, _ := installedOn(t, 2)
+			w.AddPool("infra")
+			w.Apply("logLevel: debug, existingPools: [infra], rollout: {updates: {" + hold + "}, " +
+				"stages: [{name: canary, selector: {matchLabels: {canary: 'true'}}}, {name: rest}]}")
+			w.Join("a", "worker", "canary=true").NoKVM = true
+			b := w.Join("b", "worker", "infra")
 
-	f := forecastWith(t, w)
-	assert.Equal(t, []string{"b"}, f.MayStartEarlier)
-	assert.Contains(t, f.Warnings, "If the probe finds a ineligible, b may start without waiting for the hold before wave 2.")
-	w.Run(aWhile)
-	assert.Equal(t, 1, b.Reboots)
+			f := forecastWith(t, w)
+			assert.Equal(t, []string{"b"}, f.MayStartEarlier)
+			assert.Contains(t, f.Warnings, "If the probe finds a ineligible, b may start without waiting for the hold before wave 2.")
+			w.Run(aWhile)
+			assert.Equal(t, 1, b.Reboots)
+		})
+	}
 }

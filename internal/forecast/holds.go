@@ -78,6 +78,7 @@ func (w *world) liftUpdateSoak() bool {
 	}
 	soak := w.Config.Spec.Rollout.Updates.SoakTime()
 	w.noteSoak("The update's first wave", soak, update.SoakEndsAt.Time)
+	w.noteWhoMayPass()
 	// A later update has a soak of its own, so the spec stays as it is.
 	w.OwnPool.Memory.Update.SoakingSince = w.now.Add(-soak - time.Second).UTC().Truncate(time.Second)
 	return true

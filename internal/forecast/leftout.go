@@ -50,7 +50,7 @@ func (w *world) heldAndUnprobed() (names []string) {
 	return names
 }
 
-// noteWhoMayPass is for a hold on one pool. It holds a later stage in another pool only through nodes that may be unfit.
+// noteWhoMayPass warns of later stages in other pools. A hold on one pool keeps them waiting only through nodes that may be unfit.
 func (w *world) noteWhoMayPass() {
 	mayBeUnfit := w.heldAndUnprobed()
 	if len(mayBeUnfit) == 0 || w.out.MayStartEarlier != nil {

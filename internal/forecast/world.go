@@ -24,8 +24,8 @@ import (
 	"github.com/katagate/katagate/internal/plan/status"
 )
 
-// world is a copy of a snapshot that plans are applied to. Its clock stands
-// still: the timers that would run out are shortened instead.
+// world is a copy of a snapshot that plans are applied to. Its clock stands still, but for
+// one second in shortenRemovalDelay: the timers that would run out are shortened instead.
 type world struct {
 	facts.Snapshot
 	start      *facts.Snapshot
