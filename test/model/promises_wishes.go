@@ -127,6 +127,9 @@ func (w *World) noteChange(before, after object) {
 			w.noteWish(host)
 		}
 	case *kataConfig:
+		if before != nil && uninstalls(changed) {
+			w.noteEditInUninstall(before.(*kataConfig), changed)
+		}
 		for _, host := range w.hosts {
 			w.noteWish(host)
 		}
@@ -143,6 +146,18 @@ func (w *World) noteChange(before, after object) {
 		}
 		if removalByHand.allows(isDeletedByHand && changed.Labels[roleKey] != katav1.PoolName && isOurSource(changed.Name)) {
 			w.noteRemovalByHand(changed.Labels[roleKey])
+		}
+	}
+}
+
+// noteEditInUninstall counts an edit that may revert an unfinished update, for the nodes that the update has reached.
+func (w *World) noteEditInUninstall(before, after *kataConfig) {
+	for _, host := range w.hosts {
+		last, next := w.wishOf(before, host), w.wishOf(after, host)
+		desired := host.Node().Annotations[desiredKey]
+		isReached := isOurConfig(desired) && desired != w.pools.completed
+		if isReached && (last.logLevel != next.logLevel || last.settings != next.settings) {
+			host.rebootsAsked++
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
@@ -202,4 +203,23 @@ func TestAChangeThatReturnsWaitsForItsFirstWaveThatIsDown(t *testing.T) {
 
 	w.Run(time.Hour)
 	assert.Equal(t, []int{2, 2}, w.Reboots()[1:])
+}
+
+func TestARevertWhileADeletionWaitsSparesTheOtherNodesTheUpdate(t *testing.T) {
+	w, hosts := installed(t, 3, "logLevel: debug")
+	w.StartPod("job", "kata", hosts[2])
+	w.Apply(approved)
+	w.Run(aWhile)
+	require.Equal(t, []int{2, 1, 1}, w.Reboots())
+
+	w.DeleteConfig()
+	w.Apply("logLevel: debug, " + approved)
+	w.Run(aWhile)
+	assert.Equal(t, []int{3, 1, 1}, w.Reboots())
+
+	model.Delete[*corev1.Pod](w, "job")
+	w.Run(aWhile)
+	w.AddConfig("worker")
+	w.Run(aWhile)
+	assert.Equal(t, []int{5, 3, 3}, w.Reboots())
 }
