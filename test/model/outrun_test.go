@@ -140,3 +140,21 @@ func TestAPoolsStatusThatACordonHoldsBackSparesNoApproval(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []int{2, 5, 2, 2, 2}, w.Reboots())
 }
+
+func TestAConfigThatComesAndGoesDuringAnUpdateDoesNotHaltIt(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	hosts[0].ProbeDown = true
+	w.AddConfig("worker")
+	w.Run(2 * time.Minute)
+	require.Equal(t, []int{2}, w.Reboots())
+
+	w.AddBadConfig()
+	w.Render()
+	w.Assign()
+	w.RevertBadConfig()
+	w.Render()
+	hosts[0].ProbeDown = false
+	w.Run(aWhile)
+	assert.Equal(t, healthy, degraded(w))
+	assert.Equal(t, ready, hosts[0].State())
+}

@@ -1,6 +1,7 @@
 package machineconfig
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -48,6 +49,7 @@ func (f fleet) decideGate() gate {
 
 	g := gate{left: f.notStarted(f.target())}
 	if update.Target != "" {
+		update.Held = cmp.Or(update.Held, f.missedTarget(update))
 		update = f.followSoak(f.judgeWave(update))
 	}
 	if f.hasNewTarget(update) {
@@ -121,6 +123,22 @@ func (f fleet) hasNewTarget(update memory.Update) bool {
 		return f.ours.Target != ""
 	}
 	return update.Held != "" && f.revises(update)
+}
+
+// missedTarget is a newer config that the MCO sent to a node on trial, and that was taken back before we could record it.
+// It excuses no update on which a node has already failed.
+func (f fleet) missedTarget(update memory.Update) string {
+	if f.target() != update.Target || len(update.Failed) > 0 {
+		return ""
+	}
+	onTrial := names(slices.Concat(update.Wave, update.FirstWave))
+	for _, m := range f.notStarted(update.Target) {
+		isSent := mco.IsRenderedFor(m.Node.Machine.Desired, katav1.PoolName) && !f.wentBack(update, m)
+		if isSent && slices.Contains(onTrial, m.Node.Name) {
+			return f.desiredBy(m)
+		}
+	}
+	return ""
 }
 
 // meetNewTarget decides whether the pool's newer config becomes the update in hand.
