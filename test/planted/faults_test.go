@@ -1,22 +1,23 @@
 package planted
 
 const (
-	gate     = "internal/installer/machineconfig/gate.go"
-	wave     = "internal/installer/machineconfig/wave.go"
-	trial    = "internal/installer/machineconfig/trial.go"
-	budget   = "internal/plan/budget/budget.go"
-	holds    = "internal/plan/budget/holds.go"
-	stages   = "internal/plan/budget/stages.go"
-	removal  = "internal/plan/lifecycle/removal.go"
-	removals = "internal/plan/removals/removals.go"
-	evidence = "internal/plan/readiness/evidence.go"
-	classes  = "internal/plan/facts/classes.go"
-	pause    = "internal/installer/machineconfig/pause.go"
-	label    = "internal/plan/readiness/label.go"
-	soak     = "internal/installer/machineconfig/soak.go"
-	rerun    = "internal/plan/budget/rerun.go"
-	schedule = "internal/plan/schedule/schedule.go"
-	cluster  = "internal/plan/facts/cluster.go"
+	gate      = "internal/installer/machineconfig/gate.go"
+	newTarget = "internal/installer/machineconfig/newtarget.go"
+	wave      = "internal/installer/machineconfig/wave.go"
+	trial     = "internal/installer/machineconfig/trial.go"
+	budget    = "internal/plan/budget/budget.go"
+	holds     = "internal/plan/budget/holds.go"
+	stages    = "internal/plan/budget/stages.go"
+	removal   = "internal/plan/lifecycle/removal.go"
+	removals  = "internal/plan/removals/removals.go"
+	evidence  = "internal/plan/readiness/evidence.go"
+	classes   = "internal/plan/facts/classes.go"
+	pause     = "internal/installer/machineconfig/pause.go"
+	label     = "internal/plan/readiness/label.go"
+	soak      = "internal/installer/machineconfig/soak.go"
+	rerun     = "internal/plan/budget/rerun.go"
+	schedule  = "internal/plan/schedule/schedule.go"
+	cluster   = "internal/plan/facts/cluster.go"
 )
 
 // faults has one entry for each safety rule. In an edit's new text, $0 stands for the old.
@@ -31,7 +32,7 @@ var faults = []fault{
 		wave, "t.result == withdrawn && isSuspect", "$0 && !PLANTED",
 	}},
 	{"unrelated config ends a halt", `^P11: `, edit{
-		gate, "case f.revises(update) ||", "$0 PLANTED ||",
+		newTarget, "case f.revises(update) ||", "$0 PLANTED ||",
 	}},
 	{"no first node", `before a first node is proven`, edit{
 		budget, "action == katav1.ActionInstall && !c.Tried", "$0 && !PLANTED",
