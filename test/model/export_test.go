@@ -53,3 +53,9 @@ func (h *Host) NoteGuestFailed() { h.noteGuestFailed() }
 
 // CheckStatusAtRest judges all that people read, as a history does at its end.
 func (w *World) CheckStatusAtRest() { w.checkStatusAtRest() }
+
+// RunPods lets the node's kubelet and probe act once.
+func (h *Host) RunPods() { h.runPods() }
+
+// PickBackwards has the MCO take a pool's last node first.
+func (w *World) PickBackwards() { w.picksBackwards = true }

@@ -158,3 +158,21 @@ func TestAConfigThatComesAndGoesDuringAnUpdateDoesNotHaltIt(t *testing.T) {
 	assert.Equal(t, healthy, degraded(w))
 	assert.Equal(t, ready, hosts[0].State())
 }
+
+func TestAConfigThatComesAndGoesClearsNoEvidenceAgainstAnUpdate(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.AddBadConfig()
+	w.Run(3 * time.Minute)
+	require.Equal(t, "Verifying/CheckFailed", hosts[0].State())
+
+	harmless := w.AddConfig("worker")
+	w.Render()
+	w.PausePool(katav1.PoolName, false)
+	w.Assign()
+	w.PausePool(katav1.PoolName, true)
+	model.Delete[*mcfgv1.MachineConfig](w, harmless)
+	w.Render()
+	w.PickBackwards()
+	w.Run(aWhile)
+	assert.Equal(t, []int{3, 1, 1, 1}, w.Reboots())
+}

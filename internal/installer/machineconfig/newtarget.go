@@ -23,9 +23,10 @@ func (f fleet) hasNewTarget(update memory.Update) bool {
 }
 
 // missedTarget is a newer config that the MCO sent to a node on trial, and that was taken back before we could record it.
-// It excuses no update on which a node has already failed.
+// It excuses no update that there is evidence against already.
 func (f fleet) missedTarget(update memory.Update) string {
-	if f.target() != update.Target || len(update.Failed) > 0 {
+	isRefuted := func(node memory.WaveNode) bool { return node.Refuted }
+	if f.target() != update.Target || len(update.Failed) > 0 || slices.ContainsFunc(update.Wave, isRefuted) {
 		return ""
 	}
 	onTrial := names(slices.Concat(update.Wave, update.FirstWave))
