@@ -194,11 +194,14 @@ func isRecorded(kataNode *katav1.KataNode, decided *status.Node) bool {
 }
 
 func (r *Reconciler) writeNode(ctx context.Context, node *corev1.Node, kataNode *katav1.KataNode, decided *status.Node) error {
-	// The Node goes first, so that a withdrawal depends on no other write, and a lost race leaves no false record.
+	// The Node goes first, so that a withdrawal depends on no other write, and no record tells of a label that was not given.
 	err := r.writeLabels(ctx, node, decided)
+	if err != nil && (refusal(err) == "" || decided.GainsALabel()) {
+		return err
+	}
 	// Only a write shows that a refusal has ended, and the record may already tell of it.
 	retry := err == nil && decided.Record.Reason == katav1.ReasonWriteRefused && decided.Node.WriteRefused
-	if (err == nil || refusal(err) != "") && decided.Phase != "" && (retry || !isRecorded(kataNode, decided)) {
+	if decided.Phase != "" && (retry || !isRecorded(kataNode, decided)) {
 		err = errors.Join(err, r.writeRecord(ctx, kataNode, decided))
 	}
 	return err

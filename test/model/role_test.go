@@ -36,24 +36,44 @@ func TestAFinishedUpdateIsNotProof(t *testing.T) {
 }
 
 func TestANodeIsNotCalledReadyBeforeItHasTheRole(t *testing.T) {
-	w, hosts := installed(t, 1, "")
+	nodes := corev1.Resource("nodes")
+	inEachCase(t, map[string]error{
+		"the write loses a race": apierrors.NewConflict(nodes, "w0", errors.New("modified")),
+		"the write is refused":   apierrors.NewForbidden(nodes, "w0", errors.New("denied")),
+	}, func(t *testing.T, answer error) {
+		w, hosts := installed(t, 1, noBootTest)
+		hosts[0].NoInitrd = true
+		w.Run(aWhile)
+
+		hosts[0].NoInitrd = false
+		w.Refuse = func(o client.Object) error {
+			if _, isNode := o.(*corev1.Node); isNode {
+				return answer
+			}
+			return nil
+		}
+		w.Run(time.Minute)
+		require.Empty(t, w.WithRole())
+		assert.NotEqual(t, katav1.PhaseReady, hosts[0].Record().Phase)
+
+		w.Refuse = nil
+		w.Run(aWhile)
+		assert.Equal(t, ready, hosts[0].State())
+	})
+}
+
+func TestAPassingReportThatIsOutdatedGivesNoRole(t *testing.T) {
+	w, hosts := installed(t, 1, noBootTest)
 	hosts[0].NoInitrd = true
 	w.Run(aWhile)
 
 	hosts[0].NoInitrd = false
-	w.Refuse = func(o client.Object) error {
-		if _, isNode := o.(*corev1.Node); isNode {
-			return apierrors.NewConflict(corev1.Resource("nodes"), o.GetName(), errors.New("modified"))
-		}
-		return nil
-	}
-	w.Run(time.Minute)
-	require.Empty(t, w.WithRole())
-	assert.NotEqual(t, ready, hosts[0].State())
-
-	w.Refuse = nil
-	w.Run(aWhile)
-	assert.Equal(t, ready, hosts[0].State())
+	hosts[0].RunPods()
+	model.Deliver[*katav1.KataNode](w)
+	hosts[0].NoInitrd = true
+	hosts[0].RunPods()
+	hosts[0].Reconcile()
+	assert.Empty(t, w.WithRole())
 }
 
 func TestAHandlerThatTheKubeletDoesNotListIsNotProof(t *testing.T) {
