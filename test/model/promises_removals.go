@@ -71,6 +71,13 @@ func (w *World) noteRemovals() {
 	}
 }
 
+// noteFewestWithKata follows each change to a node, as the operator's count leaves out a node that it is about to let go.
+func (w *World) noteFewestWithKata() {
+	if w.removals.isCounted {
+		w.removals.withKata = w.fewestWithKata()
+	}
+}
+
 func (w *World) fewestWithKata() int {
 	withKata := w.countHosts(func(host *Host) bool { return host.surelyHasKata() && !host.isExcluded() })
 	if w.removals.isCounted {

@@ -125,6 +125,7 @@ func (w *World) noteChange(before, after object) {
 	case *corev1.Node:
 		if host := w.hosts[changed.Name]; host != nil && after != nil {
 			w.noteWish(host)
+			w.noteFewestWithKata()
 		}
 	case *kataConfig:
 		if before != nil && uninstalls(changed) {
