@@ -34,6 +34,8 @@ const (
 	removalByHand     limit = "If you delete the MachineConfig of a pool that you have dropped from `existingPools`"
 	pauseIsUnseen     limit = "**katagate cannot tell your pause of `kata-oc` from its own**"
 	mcoCacheLags      limit = "For a moment the MCO may still count that node in `kata-oc`"
+	revertInDeletion  limit = "**A revert during a deletion can cost a reboot.**"
+	heldRemovalStays  limit = "While a removal waits for its approval, nodes that newly get Kata do not raise the limit."
 )
 
 // allows marks a condition under which a check gives way.

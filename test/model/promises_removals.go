@@ -80,7 +80,7 @@ func (w *World) noteFewestWithKata() {
 
 func (w *World) fewestWithKata() int {
 	withKata := w.countHosts(func(host *Host) bool { return host.surelyHasKata() && !host.isExcluded() })
-	if w.removals.isCounted {
+	if heldRemovalStays.allows(w.removals.isCounted) {
 		return min(withKata, w.removals.withKata)
 	}
 	return withKata

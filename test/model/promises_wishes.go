@@ -157,7 +157,8 @@ func (w *World) noteEditInUninstall(before, after *kataConfig) {
 		last, next := w.wishOf(before, host), w.wishOf(after, host)
 		desired := host.Node().Annotations[desiredKey]
 		isReached := isOurConfig(desired) && desired != w.pools.completed
-		if isReached && (last.logLevel != next.logLevel || last.settings != next.settings) {
+		isEdited := last.logLevel != next.logLevel || last.settings != next.settings
+		if revertInDeletion.allows(isReached && isEdited) {
 			host.rebootsAsked++
 		}
 	}
