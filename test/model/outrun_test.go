@@ -176,3 +176,22 @@ func TestAConfigThatComesAndGoesClearsNoEvidenceAgainstAnUpdate(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []int{3, 1, 1, 1}, w.Reboots())
 }
+
+func TestASlowGuestImageDoesNotHaltAnUpdateThatHasReachedEveryNode(t *testing.T) {
+	w, hosts := installed(t, 1, "")
+	w.AddConfig("worker")
+	w.RunUntil(func() bool { return hosts[0].Reboots == 2 })
+	hosts[0].NoInitrd = true
+	w.Run(40 * time.Second)
+	require.Equal(t, "Verifying/CheckFailed", hosts[0].State())
+
+	w.AddBadConfig()
+	w.Render()
+	w.Assign()
+	w.RevertBadConfig()
+	w.Render()
+	hosts[0].NoInitrd = false
+	w.Run(aWhile)
+	assert.Equal(t, healthy, degraded(w))
+	assert.Equal(t, ready, hosts[0].State())
+}

@@ -23,14 +23,16 @@ func (f fleet) hasNewTarget(update memory.Update) bool {
 }
 
 // missedTarget is a newer config that the MCO sent to a node on trial, and that was taken back before we could record it.
-// It excuses no update that there is evidence against already.
+// It excuses no update that there is evidence against already, while that could still spare a node.
 func (f fleet) missedTarget(update memory.Update) string {
 	isRefuted := func(node memory.WaveNode) bool { return node.Refuted }
-	if f.target() != update.Target || len(update.Failed) > 0 || slices.ContainsFunc(update.Wave, isRefuted) {
+	onTrial, left := names(slices.Concat(update.Wave, update.FirstWave)), f.notStarted(update.Target)
+	isSpared := func(m *installer.Member) bool { return !slices.Contains(onTrial, m.Node.Name) }
+	isSuspect := slices.ContainsFunc(update.Wave, isRefuted) && slices.ContainsFunc(left, isSpared)
+	if f.target() != update.Target || len(update.Failed) > 0 || isSuspect {
 		return ""
 	}
-	onTrial := names(slices.Concat(update.Wave, update.FirstWave))
-	for _, m := range f.notStarted(update.Target) {
+	for _, m := range left {
 		isSent := mco.IsRenderedFor(m.Node.Machine.Desired, katav1.PoolName) && !f.wentBack(update, m)
 		if isSent && slices.Contains(onTrial, m.Node.Name) {
 			return f.desiredBy(m)
