@@ -47,8 +47,8 @@ func (w *world) survey() pools {
 		switch found.of[n], p.load = p, p.load.With(n.Name, n.Machine, p.Target); {
 		case n.Machine.Updating():
 			p.updating = append(p.updating, n)
-		case !n.Machine.Available() || n.Machine.Current == p.Target:
-		case w.purpose(n.Machine.Current, p.Target) == "":
+		case !n.Machine.Available() || w.isUpToDate(n.Machine, p.Pool):
+		case w.purposeOf(n.Machine, w.whenUpdated(n.Machine, p.Pool)) == "":
 			p.unrelated = append(p.unrelated, n)
 		default:
 			p.backlog = append(p.backlog, n)
@@ -120,16 +120,13 @@ func (p *pool) takeDue(pools pools) []*facts.Node {
 
 // reboot gives even a node that is spared a new boot, after which it is proven at once.
 func (w *world) reboot(n *facts.Node, pool *mco.Pool) (reboot Reboot, spared bool) {
-	to := pool.Target
-	if n.Machine.Updating() {
-		to = n.Machine.Desired
-	}
-	spared = w.isSpared(pool, n.Machine.Current, to)
-	reboot = Reboot{Node: n.Name, Purpose: w.purpose(n.Machine.Current, to), Pool: pool.Name, Started: n.Machine.Updating()}
+	updated := w.whenUpdated(n.Machine, pool)
+	spared = w.isSpared(pool, n.Machine.Current, updated.Current) && !updated.Layered() && !n.Machine.Layered()
+	reboot = Reboot{Node: n.Name, Purpose: w.purposeOf(n.Machine, updated), Pool: pool.Name, Started: n.Machine.Updating()}
 	if stage := w.last.Intent.StageOf(n.Labels); reboot.Purpose == Install && pool.Name == katav1.PoolName && stage != intent.LastStage {
 		reboot.Stage = stage
 	}
-	n.Machine = mco.Machine{Current: to, Desired: to, Idle: true, CurrentImage: n.Machine.DesiredImage, DesiredImage: n.Machine.DesiredImage}
+	n.Machine = updated
 	n.BootID += "+"
 	w.rebooted.Insert(n.Name)
 	n.RuntimeHandlers, n.BootTests = nil, nil
@@ -138,4 +135,31 @@ func (w *world) reboot(n *facts.Node, pool *mco.Pool) (reboot Reboot, spared boo
 		w.drained.Insert(n.Name)
 	}
 	return reboot, spared
+}
+
+// whenUpdated is a machine after its next update. Only kata-oc has an image that the forecast knows.
+func (w *world) whenUpdated(machine mco.Machine, pool *mco.Pool) mco.Machine {
+	config, image := pool.Target, machine.DesiredImage
+	switch {
+	case machine.Updating():
+		config = machine.Desired
+	case pool.Name == katav1.PoolName && w.APIs.Layering:
+		image = w.OwnPool.Image
+	case pool.Name != katav1.PoolName && machine.Uses(katav1.PoolName):
+		image = ""
+	}
+	return mco.Machine{Current: config, Desired: config, Idle: true, CurrentImage: image, DesiredImage: image}
+}
+
+func (w *world) isUpToDate(machine mco.Machine, pool *mco.Pool) bool {
+	updated := w.whenUpdated(machine, pool)
+	return machine.Current == updated.Current && machine.CurrentImage == updated.CurrentImage
+}
+
+// purposeOf also counts an update of kata-oc that brings only a new image.
+func (w *world) purposeOf(before, after mco.Machine) Purpose {
+	if before.Current == after.Current && before.CurrentImage != after.CurrentImage && before.Uses(katav1.PoolName) {
+		return Update
+	}
+	return w.purpose(before.Current, after.Current)
 }

@@ -125,18 +125,3 @@ func IsRenderedFor(config, pool string) bool {
 	name, rendered := strings.CutPrefix(config[:max(cut, 0)], "rendered-")
 	return rendered && name == pool
 }
-
-// WithImage names a rendered config together with the layered image that it is run
-// in. A new image under the same config is an update like any other.
-func WithImage(config, image string) string {
-	if image == "" {
-		return config
-	}
-	return config + " " + image
-}
-
-// WithoutImage undoes WithImage.
-func WithoutImage(name string) string {
-	config, _, _ := strings.Cut(name, " ")
-	return config
-}

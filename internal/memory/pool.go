@@ -29,7 +29,9 @@ type Pool struct {
 // pool's status has that too, but one cordoned node holds it back.
 type Baseline struct {
 	Config string `json:"config"`
-	// Versions has the version of each MachineConfig that went into it.
+	// Image is the layered image that they ran it in, if any.
+	Image string `json:"image,omitempty"`
+	// Versions has the version of each MachineConfig that went into it, and of the image's Containerfile.
 	Versions map[string]string `json:"versions,omitempty"`
 	// Changed names the MachineConfigs in which it differs from the baseline before it.
 	Changed []string `json:"changed,omitempty"`

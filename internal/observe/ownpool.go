@@ -36,22 +36,33 @@ func (o *Objects) readOwnPool(live *mcfgv1.MachineConfigPool, config *katav1.Kat
 	if pool.Baseline.Config == "" {
 		pool.Baseline = memory.Baseline{Config: live.Status.Configuration.Name, Versions: o.versionsIn(live.Status.Configuration)}
 	}
+	o.readLayering(&pool)
 	pool.Changes = changesOf(&pool, live.Spec.Configuration.Name)
 	pool.SparesReboot = o.sparesReboot(pool.Baseline.Config, live.Spec.Configuration.Name)
+	return pool
+}
+
+// readLayering takes the Containerfile for the version of the image, as each new config changes the image's name.
+func (o *Objects) readLayering(pool *facts.OwnPool) {
 	for _, layering := range o.OSConfigs {
-		if layering.Spec.MachineConfigPool.Name == live.Name {
-			pool.Image = string(layering.Status.CurrentImagePullSpec)
+		if layering.Spec.MachineConfigPool.Name != katav1.PoolName {
+			continue
+		}
+		pool.Image = string(layering.Status.CurrentImagePullSpec)
+		if pool.Versions != nil {
+			pool.Versions[mco.LayeredImage] = digest(fmt.Append(nil, layering.Spec.Containerfile))
 		}
 	}
-	return pool
 }
 
 func changesOf(pool *facts.OwnPool, target string) []string {
 	switch update := pool.Memory.Update; {
 	case update.Target != "":
 		return slices.Sorted(maps.Keys(update.Changed))
-	case target == pool.Baseline.Config:
+	case target == pool.Baseline.Config && pool.Image == pool.Baseline.Image:
 		return pool.Baseline.Changed
+	case target == pool.Baseline.Config:
+		return []string{mco.LayeredImage}
 	case pool.Versions == nil || pool.Baseline.Versions == nil:
 		return nil
 	}

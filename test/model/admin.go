@@ -155,7 +155,7 @@ func (w *World) Leftovers() []string {
 				if name == katav1.PoolName || isOurConfig(name) || isOurSource(name) {
 					left = append(left, name)
 				}
-			case *corev1.Event, *mcfgv1.KubeletConfig: // one expires by itself, and the other is the admin's
+			case *corev1.Event, *mcfgv1.KubeletConfig, *mcfgv1.MachineOSConfig: // one expires by itself, and the others are the admin's
 			case *configv1.Node: // the cluster's own
 			default:
 				if o.GetNamespace() != "apps" && kind != reflect.TypeFor[*corev1.Namespace]() {

@@ -40,6 +40,17 @@ type history struct {
 // and then stops the faults and checks that all ends well.
 func RunHistory(t *rapid.T) { newHistory(t).run() }
 
+// RunLayeredHistory is RunHistory in a cluster that builds an image for each config of kata-oc.
+func RunLayeredHistory(t *rapid.T) { newHistory(t).layered().run() }
+
+func (h *history) layered() *history {
+	if h.APIs.MachineConfig {
+		h.APIs.Layering, h.SparesSettings = true, false // a new image always costs a reboot
+		h.BuildImages("stock")
+	}
+	return h
+}
+
 func (h *history) run() {
 	t := h.t
 	h.start()

@@ -43,3 +43,7 @@ func TestAStaleRecordGivesNoRole(t *testing.T) {
 func TestPromisesHoldThroughRandomHistories(t *testing.T) {
 	rapid.Check(t, model.RunHistory)
 }
+
+func TestPromisesHoldOnALayeredPool(t *testing.T) {
+	rapid.Check(t, model.RunLayeredHistory)
+}

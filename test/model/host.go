@@ -57,8 +57,8 @@ type Host struct {
 	handlers []corev1.NodeRuntimeHandler
 	// dropIns is the content of Kata's, by path.
 	dropIns map[string]string
-	// bootedInto is the config of an update that the daemon has yet to mark done.
-	bootedInto string
+	// bootedInto is the config of an update that the daemon has yet to mark done, and bootedImage its layered image.
+	bootedInto, bootedImage string
 	// firstConfig is what the machine was installed with, until its daemon starts.
 	firstConfig string
 	hostMemory

@@ -90,6 +90,7 @@ func (w *World) PausePool(name string, paused bool) {
 // render plays the render and container-runtime-config controllers. As in the
 // MCO, equal content renders the same name.
 func (w *World) render() {
+	w.build() // of the config that was rendered before
 	// Most steps change nothing that goes into a config.
 	if maps.EqualFunc(w.rendered, w.renderInputs(), isSameMap) {
 		return
@@ -225,10 +226,12 @@ func (w *World) assign() {
 		if w.picksBackwards {
 			slices.Reverse(members[pool])
 		}
+		image, isBuilt := w.imageFor(pool)
+		mayStart := !pool.Spec.Paused && target != "" && isBuilt
 		var started []*Host
 		for _, host := range members[pool] {
-			if !pool.Spec.Paused && target != "" && capacity > 0 && host.available() && host.Node().Annotations[desiredKey] != target {
-				host.annotate(desiredKey, target)
+			if mayStart && capacity > 0 && host.available() && !host.wasSentTargetOf(pool) {
+				host.send(target, image)
 				started = append(started, host)
 				capacity--
 			}
@@ -238,6 +241,15 @@ func (w *World) assign() {
 			w.complete(pool, members[pool])
 		}
 	}
+}
+
+func (h *Host) send(config, image string) {
+	Edit(h.w, h.Name, func(node *corev1.Node) {
+		node.Annotations[desiredKey] = config
+		if node.Annotations[desiredImageKey] != image {
+			node.Annotations[desiredImageKey] = image
+		}
+	})
 }
 
 // complete moves the pool's status on to its target. As in the MCO, one unavailable member holds it back.
@@ -260,7 +272,7 @@ func (h *Host) available() bool { return !h.down && !h.Node().Spec.Unschedulable
 // done is false, as in the MCO, also for a node that has drifted or has no annotations.
 func (h *Host) done() bool {
 	annotations := h.Node().Annotations
-	return annotations[currentKey] != "" && annotations[currentKey] == annotations[desiredKey] && annotations[stateKey] == mcd.MachineConfigDaemonStateDone
+	return annotations[currentKey] != "" && !h.updating() && annotations[stateKey] == mcd.MachineConfigDaemonStateDone
 }
 
 func (h *Host) degraded() bool {
@@ -268,7 +280,8 @@ func (h *Host) degraded() bool {
 }
 
 func (h *Host) updating() bool {
-	return h.Node().Annotations[currentKey] != h.Node().Annotations[desiredKey]
+	annotations := h.Node().Annotations
+	return annotations[currentKey] != annotations[desiredKey] || annotations[currentImageKey] != annotations[desiredImageKey]
 }
 
 // Drift changes a file that the MCO owns, or puts it back. The daemon degrades a
@@ -313,6 +326,7 @@ func (h *Host) runDaemon() {
 			h.updatedAt = h.w.now()
 		}
 		h.annotate(currentKey, h.bootedInto)
+		h.annotate(currentImageKey, h.bootedImage)
 		h.annotate(stateKey, mcd.MachineConfigDaemonStateDone)
 		h.annotate(mcd.DesiredDrainerAnnotationKey, "uncordon-"+h.bootedInto)
 		h.annotate(mcd.LastAppliedDrainerAnnotationKey, "uncordon-"+h.bootedInto)
@@ -320,12 +334,12 @@ func (h *Host) runDaemon() {
 		h.bootedInto, h.drained = "", false
 	case current == nil || desired == nil:
 		h.degrade("a rendered config is missing")
-	case current == desired:
+	case current == desired && !h.changesImage():
 		if annotations[stateKey] != mcd.MachineConfigDaemonStateDone {
 			h.annotate(stateKey, mcd.MachineConfigDaemonStateDone)
 			h.Cordon(false)
 		}
-	case h.w.isSpared(current, desired):
+	case h.w.isSpared(current, desired) && !h.changesImage():
 		h.annotate(stateKey, mcd.MachineConfigDaemonStateWorking)
 		h.bootedInto, h.dropIns = desired.Name, dropInsOf(desired)
 	case annotations[stateKey] == mcd.MachineConfigDaemonStateDone || (h.degraded() && !h.Node().Spec.Unschedulable && !h.refuses(desired)):
@@ -341,7 +355,8 @@ func (h *Host) runDaemon() {
 		h.annotate(stateKey, mcd.MachineConfigDaemonStateWorking)
 		h.annotate(mcd.LastAppliedDrainerAnnotationKey, annotations[mcd.DesiredDrainerAnnotationKey])
 		h.bootedInto, h.Installed = desired.Name, len(desired.Spec.Extensions) > 0 || desired.Spec.OSImageURL != ""
-		h.badConfig, h.dropIns = slices.Contains(desired.Spec.KernelArguments, BadConfigName), dropInsOf(desired)
+		h.bootedImage, h.dropIns = annotations[desiredImageKey], dropInsOf(desired)
+		h.badConfig = slices.Contains(desired.Spec.KernelArguments, BadConfigName) || isBadImage(h.bootedImage)
 		if !h.Installed {
 			h.firstPassedAt = time.Time{}
 		}

@@ -189,7 +189,7 @@ func (w *World) checkGateOpens(pool *mcfgv1.MachineConfigPool) {
 		annotations := host.Node().Annotations
 		switch {
 		case !isOurConfig(annotations[currentKey]):
-		case annotations[desiredKey] != target:
+		case !host.wasSentTargetOf(pool):
 			if w.isGated(annotations[currentKey], target) {
 				left = append(left, host.Name)
 				reboots = reboots || !w.isSpared(w.renderedConfig(annotations[currentKey]), w.renderedConfig(target))
@@ -221,7 +221,7 @@ func (w *World) checkGateAtRest() {
 		return
 	}
 	w.promise(w.pausedByAdmin != pool.UID || pool.Spec.Paused, "P4: an admin's pause is lifted")
-	left := slices.ContainsFunc(w.members(pool.Name), func(host *Host) bool { return host.Node().Annotations[desiredKey] != pool.Spec.Configuration.Name })
+	left := slices.ContainsFunc(w.members(pool.Name), func(host *Host) bool { return !host.wasSentTargetOf(pool) })
 	holdsReboots := w.forbidsReboots(w.Config()) || w.isUnusable(w.Config())
 	w.promise(!pool.Spec.Paused || w.pausedByAdmin == pool.UID || left || holdsReboots, "P8: the pool stays paused with no node to update")
 }

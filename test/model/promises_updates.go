@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -100,7 +101,8 @@ func (w *World) noteUpdateApproved(shown *katav1.UpdateStatus) {
 		w.noteHaltApproved()
 		return
 	}
-	w.trial.approved = w.trial.approved || shown.Target == w.trial.target
+	config, _, _ := strings.Cut(shown.Target, " ") // a layered image may follow
+	w.trial.approved = w.trial.approved || config == w.trial.target
 }
 
 // noteRevision follows the MCO as it renders a new config for kata-oc.

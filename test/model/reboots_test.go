@@ -64,9 +64,7 @@ func TestANewImageTakesItsPlaceInTheBudget(t *testing.T) {
 	w.Apply(paused)
 	w.Run(time.Minute)
 	model.Delete[*corev1.Pod](w, "job")
-	layering := &mcfgv1.MachineOSConfig{ObjectMeta: metav1.ObjectMeta{Name: katav1.PoolName}}
-	layering.Spec.MachineConfigPool.Name, layering.Status.CurrentImagePullSpec = katav1.PoolName, "registry.example/os@sha256:1"
-	w.Put(layering)
+	w.BuildImages(goodContainerfile)
 	w.Run(aWhile)
 
 	w.Apply("")

@@ -94,7 +94,10 @@ func TestIneligibleNodesAreNamedAndNeverRebooted(t *testing.T) {
 	join("MissingFeatureLabel", "worker").Label(feature + "-")
 	join("ProbeExcluded", "worker").Label("probe=no")
 	model.Edit(w, join("PackageBasedOS", "worker").Name, func(n *corev1.Node) { n.Status.NodeInfo.OSImage = "Red Hat Enterprise Linux 8.10 (Ootpa)" })
-	model.Edit(w, join("LayeredImage", "worker").Name, func(n *corev1.Node) { n.Annotations["machineconfiguration.openshift.io/currentImage"] = "os" })
+	model.Edit(w, join("LayeredImage", "worker").Name, func(n *corev1.Node) {
+		n.Annotations["machineconfiguration.openshift.io/currentImage"] = "image"
+		n.Annotations["machineconfiguration.openshift.io/desiredImage"] = "image"
+	})
 
 	w.Apply(onlyKata + ", checkNodeEligibility: true, probe: {nodeSelector: {probe: 'yes'}}")
 	w.Run(aWhile)

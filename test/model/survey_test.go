@@ -15,6 +15,8 @@ import (
 
 var survey = flag.String("survey", "", `"all" lists each way in which the histories fail, and "first" stops at one`)
 
+var surveyLayered = flag.Bool("layered", false, "the survey's pool kata-oc has a layered image")
+
 // particulars are what differs between two failures of one kind: the names of nodes and configs, and lists.
 var particulars = regexp.MustCompile(`\b([nmjh]\d+|failing|held|rendered-[a-z0-9-]+)\b|\[.*`)
 
@@ -51,7 +53,11 @@ func TestSurvey(t *testing.T) {
 		}
 		seed += count // as rapid does
 		count++
-		if broken := brokenBy(newHistory(source)); broken != "" {
+		h := newHistory(source)
+		if *surveyLayered {
+			h.layered()
+		}
+		if broken := brokenBy(h); broken != "" {
 			firstLine, _, _ := strings.Cut(string(broken), "\n")
 			if *survey == "first" {
 				t.Logf("history %d (seed %d) breaks %s", count, seed, firstLine)

@@ -7,6 +7,7 @@ import (
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/cli/screen"
+	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/text"
 )
 
@@ -37,7 +38,7 @@ func (s *Status) drawUpdate(page *screen.Page) {
 	page.Gap()
 	page.Say(0, tone, text.Line(describeUpdate(s.Update), maxMessage))
 	if len(s.Update.MachineConfigs) > 0 {
-		page.Say(2, screen.Plain, text.Line("It changes the MachineConfig "+text.List(s.Update.MachineConfigs, 5)+".", maxMessage))
+		page.Say(2, screen.Plain, text.Line("It changes "+mco.DescribeSources(s.Update.MachineConfigs, 5)+".", maxMessage))
 	}
 }
 

@@ -63,7 +63,8 @@ func (c cluster) Inspect(want *intent.Intent, n *facts.Node) installer.State {
 
 // updateOf is empty for a node on its way back to the baseline.
 func (c cluster) updateOf(machine mco.Machine) []string {
-	if machine.Desired == c.OwnPool.Baseline.Config && machine.Current != machine.Desired {
+	current, desired := c.withImage(machine.Current, machine.CurrentImage), c.withImage(machine.Desired, machine.DesiredImage)
+	if c.isRevert(desired) && current != desired {
 		return nil
 	}
 	return c.OwnPool.Changes

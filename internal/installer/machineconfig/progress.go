@@ -104,7 +104,7 @@ func (f fleet) changedBy(target string) []string {
 	switch {
 	case f.gate.update.Target != "":
 		return changedNames(f.gate.update)
-	case target == f.OwnPool.Baseline.Config:
+	case f.isRevert(target):
 		return nil
 	}
 	return f.OwnPool.Changes

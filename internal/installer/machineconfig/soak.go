@@ -36,9 +36,9 @@ func (f fleet) acceptedConfigs(before memory.Update) []string {
 	if before.Target == "" {
 		return sets.List(running.Delete(f.target()))
 	}
-	accepted := sets.New(before.Accepted...).Insert(f.OwnPool.Baseline.Config)
+	accepted := sets.New(before.Accepted...).Insert(f.baselineTarget())
 	// While a node runs the baseline, the pool's status can only be telling of an earlier update to that target.
-	hasCompleted := f.ours.Completed == before.Target && !running.Has(f.OwnPool.Baseline.Config)
+	hasCompleted := f.ours.Completed == before.Target && !running.Has(f.baselineTarget())
 	hasReachedAll := hasCompleted || len(f.notStarted(before.Target)) == 0
 	if hasReachedAll || (before.Cleared && !before.StopsAgain()) {
 		accepted.Insert(before.Target)

@@ -1,6 +1,7 @@
 package machineconfig
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -9,9 +10,6 @@ import (
 	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/memory"
 )
-
-// layeredImage stands among an update's MachineConfigs for an image that has changed without them.
-const layeredImage = "(layered image)"
 
 // withImage leaves a node's image out where the pool's image cannot be known.
 func (c cluster) withImage(config, image string) string {
@@ -22,6 +20,10 @@ func (c cluster) withImage(config, image string) string {
 }
 
 func (f fleet) target() string { return f.withImage(f.ours.Target, f.OwnPool.Image) }
+
+func (c cluster) baselineTarget() string {
+	return c.withImage(c.OwnPool.Baseline.Config, c.OwnPool.Baseline.Image)
+}
 
 func (f fleet) desiredBy(m *installer.Member) string {
 	return f.withImage(m.Node.Machine.Desired, m.Node.Machine.DesiredImage)
@@ -35,13 +37,13 @@ func (f fleet) runBy(m *installer.Member) string {
 func (f fleet) baseline() memory.Baseline {
 	stored := f.OwnPool.Memory.Baseline
 	lacksTarget := func(m *installer.Member) bool {
-		return m.Node.Machine.Uses(katav1.PoolName) && m.Node.Machine.Current != f.ours.Target
+		return m.Node.Machine.Uses(katav1.PoolName) && f.runBy(m) != f.target()
 	}
 	isSettled := f.gate.update.Target == "" && f.OwnPool.Versions != nil && !f.configs.replacesTarget && !slices.ContainsFunc(f.ours.members, lacksTarget)
-	if !isSettled || stored.Config == f.ours.Target {
+	if !isSettled || f.withImage(stored.Config, stored.Image) == f.target() {
 		return stored
 	}
-	next := memory.Baseline{Config: f.ours.Target, Versions: f.OwnPool.Versions}
+	next := memory.Baseline{Config: f.ours.Target, Image: f.OwnPool.Image, Versions: f.OwnPool.Versions}
 	if stored.Config != "" {
 		next.Changed = mco.Parts(stored.Versions).Changed(next.Versions)
 	}
@@ -51,16 +53,14 @@ func (f fleet) baseline() memory.Baseline {
 // changesFromBaseline has the version of each MachineConfig in which the pool's target differs from the baseline.
 func (f fleet) changesFromBaseline() map[string]string {
 	changes := map[string]string{}
-	if f.OwnPool.Versions == nil {
+	if f.OwnPool.Versions == nil || f.isRevert(f.target()) {
 		return changes
 	}
-	if f.ours.Target != f.OwnPool.Baseline.Config {
-		for _, name := range mco.Parts(f.OwnPool.Baseline.Versions).Changed(f.OwnPool.Versions) {
-			changes[name] = f.OwnPool.Versions[name]
-		}
+	if f.ours.Target == f.OwnPool.Baseline.Config {
+		return map[string]string{mco.LayeredImage: f.OwnPool.Versions[mco.LayeredImage]}
 	}
-	if len(changes) == 0 && f.OwnPool.Image != "" {
-		changes[layeredImage] = f.OwnPool.Image
+	for _, name := range mco.Parts(f.OwnPool.Baseline.Versions).Changed(f.OwnPool.Versions) {
+		changes[name] = f.OwnPool.Versions[name]
 	}
 	return changes
 }
@@ -84,8 +84,8 @@ func (f fleet) revises(update memory.Update) bool {
 
 // hasRevised is about one of the update's changes.
 func (f fleet) hasRevised(update memory.Update, name, version string) bool {
-	if name == layeredImage {
-		return f.OwnPool.Image != version
+	if name == mco.LayeredImage && f.isRebuilt(update) {
+		return true
 	}
 	if name == katav1.SettingsConfigName && f.hasOnlyLostOldSettings(update) {
 		return false
@@ -93,7 +93,14 @@ func (f fleet) hasRevised(update memory.Update, name, version string) bool {
 	return f.OwnPool.Versions[name] != version
 }
 
-// isRevert reports whether a target is the config that all nodes last ran.
-func (f fleet) isRevert(target string) bool { return target == f.OwnPool.Baseline.Config }
+// isRebuilt is true for a new image of the update's own config. Any other config brings a new image too, which is no fix.
+func (f fleet) isRebuilt(update memory.Update) bool {
+	lastSeen := cmp.Or(update.Held, update.Target)
+	keepsConfig := mco.WithoutImage(update.Target) == f.ours.Target && mco.WithoutImage(lastSeen) == f.ours.Target
+	return keepsConfig && f.target() != update.Target
+}
+
+// isRevert reports whether a target is what all nodes last ran.
+func (c cluster) isRevert(target string) bool { return target == c.baselineTarget() }
 
 func changedNames(update memory.Update) []string { return slices.Sorted(maps.Keys(update.Changed)) }

@@ -59,7 +59,7 @@ func (f fleet) worked(update memory.Update, m *installer.Member, proof installer
 		return false
 	case proof.FailedConfig == "":
 		return true
-	case proof.FailedConfig == proof.ProvenConfig, proof.FailedConfig == f.OwnPool.Baseline.Config:
+	case proof.FailedConfig == proof.ProvenConfig, f.isRevert(proof.FailedConfig):
 		return false
 	}
 	return proof.FailedConfig == update.Target || isRetried
@@ -128,7 +128,7 @@ func (f fleet) judgeTrial(update memory.Update, m *installer.Member, node memory
 
 // wentBack is true for a node that was returned to its earlier config by hand. That clears no change.
 func (f fleet) wentBack(update memory.Update, m *installer.Member) bool {
-	return !f.hasReached(update, m) && m.Node.Machine.Desired == f.OwnPool.Baseline.Config
+	return !f.hasReached(update, m) && f.isRevert(f.desiredBy(m))
 }
 
 // resultOnAnotherConfig is for a node that the MCO sent to a target which has since been replaced.

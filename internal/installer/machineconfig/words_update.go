@@ -5,19 +5,17 @@ import (
 	"time"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/plan/cause"
 	"github.com/katagate/katagate/internal/text"
 )
 
 func describeChange(update memory.Update) string {
-	switch {
-	case update.Changed[layeredImage] != "":
-		return "a change to the pool's layered image"
-	case len(update.Changed) > 0:
-		return "a change to the MachineConfig " + text.List(changedNames(update), 5)
+	if len(update.Changed) == 0 {
+		return "the update"
 	}
-	return "the update"
+	return "a change to " + mco.DescribeSources(changedNames(update), 5)
 }
 
 type gateShut []string

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/text"
 )
 
@@ -81,5 +82,5 @@ func (n *Node) describeUpdate() string {
 	if len(n.State.UpdateOf) == 0 {
 		return "The config is " + config + "."
 	}
-	return "The config is " + config + ", which changes the MachineConfig " + text.List(n.State.UpdateOf, 3) + "."
+	return "The config is " + config + ", which changes " + mco.DescribeSources(n.State.UpdateOf, 3) + "."
 }

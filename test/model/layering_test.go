@@ -1,0 +1,99 @@
+package model_test
+
+import (
+	"testing"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/test/model"
+)
+
+const goodContainerfile = "good"
+
+// installedWithImage returns three nodes that have rebooted once, into a layered image with Kata.
+func installedWithImage(t *testing.T, spec string) *model.World {
+	w := model.New(t)
+	w.APIs.Layering = true
+	w.BuildImages(goodContainerfile)
+	w.Workers(3)
+	w.Apply(spec)
+	w.Run(aWhile)
+	require.Equal(t, []int{1, 1, 1}, w.Reboots())
+	require.Len(t, w.WithRole(), 3)
+	return w
+}
+
+func haltedByBadImage(t *testing.T) *model.World {
+	w := installedWithImage(t, "")
+	w.BuildImages(model.BadContainerfile)
+	w.Run(aWhile)
+	require.Equal(t, []int{2, 1, 1}, w.Reboots())
+	require.Equal(t, katav1.UpdateHalted, w.Config().Status.Update.State)
+	return w
+}
+
+func TestARevertOfABadImageRebootsOnlyTheNodeThatHasIt(t *testing.T) {
+	w := haltedByBadImage(t)
+	w.BuildImages(goodContainerfile)
+	w.Run(aWhile)
+	assert.Equal(t, []int{3, 1, 1}, w.Reboots())
+	assert.Equal(t, healthy, degraded(w))
+}
+
+func TestAnUnrelatedConfigIsNoFixOfABadImage(t *testing.T) {
+	w := haltedByBadImage(t)
+	w.AddConfig("worker")
+	w.PickBackwards()
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+
+	w.BuildImages(goodContainerfile)
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 3)
+	assert.Equal(t, healthy, degraded(w))
+}
+
+func TestABadImageIsSuspectedBesideTheConfigThatCameWithIt(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.BuildImages(model.BadContainerfile)
+	harmless := w.AddConfig("worker")
+	w.Run(aWhile)
+	assert.Contains(t, message(w, katav1.ConditionDegraded), "layered image")
+	assert.Contains(t, message(w, katav1.ConditionDegraded), harmless)
+
+	w.BuildImages(goodContainerfile)
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 3)
+}
+
+func TestAnUnrelatedConfigIsNoFixOfAReturnToTheStockImage(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.StopBuildingImages()
+	w.Hosts()[0].NoInitrd = true
+	w.Run(aWhile)
+	require.Equal(t, []int{2, 1, 1}, w.Reboots())
+	assert.Contains(t, message(w, katav1.ConditionDegraded), "layered image")
+
+	w.AddConfig("worker")
+	w.PickBackwards()
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+}
+
+func TestARevertOnALayeredPoolNeedsNoBrokenNodeToRecover(t *testing.T) {
+	w := installedWithImage(t, "")
+	added := w.AddConfig("worker")
+	w.RunUntil(func() bool { return w.Hosts()[0].Reboots == 2 })
+	w.Hosts()[0].NoInitrd = true
+	w.Run(aWhile)
+	require.Equal(t, katav1.UpdateHalted, w.Config().Status.Update.State)
+
+	model.Delete[*mcfgv1.MachineConfig](w, added)
+	w.Run(aWhile + time.Hour)
+	assert.Equal(t, []int{3, 1, 1}, w.Reboots())
+	assert.Nil(t, w.Config().Status.Update)
+}
