@@ -59,3 +59,12 @@ func (h *Host) RunPods() { h.runPods() }
 
 // PickBackwards has the MCO take a pool's last node first.
 func (w *World) PickBackwards() { w.picksBackwards = true }
+
+// CountReboots has the oracle refuse a reboot that nobody asked for, as in a history.
+func (w *World) CountReboots() { w.ownsItsNames = true }
+
+// RebootsAsked is how many more reboots the oracle would accept.
+func (h *Host) RebootsAsked() int { return h.rebootsAsked }
+
+// AcceptsMassRemoval reports whether the oracle would take that reason for true.
+func (w *World) AcceptsMassRemoval() bool { return w.mayBeMassRemoval(w.Config()) }

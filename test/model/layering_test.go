@@ -97,3 +97,15 @@ func TestARevertOnALayeredPoolNeedsNoBrokenNodeToRecover(t *testing.T) {
 	assert.Equal(t, []int{3, 1, 1}, w.Reboots())
 	assert.Nil(t, w.Config().Status.Update)
 }
+
+func TestAPlanNamesTheNodesThatANewImageWillReboot(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.Apply(paused)
+	w.Run(time.Minute)
+	w.BuildImages("better")
+	w.Run(aWhile)
+	require.Equal(t, []int{1, 1, 1}, w.Reboots())
+
+	applyAsForecast(w, "")
+	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
+}

@@ -221,3 +221,17 @@ func TestAnApprovalCoversNoDeselectionThatIsNotOnRecord(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, massRemoval, degraded(w))
 }
+
+func TestOtherNodesRebootsMakeNoMassRemovalForTheOracle(t *testing.T) {
+	w, hosts := installed(t, 6, onlyKata+", rollout: {removalDelay: 5h}")
+	hosts[0].Label("kata=-")
+	w.Join("x0", "worker", "kata=true") // its install has the operator count the nodes
+	w.Run(aWhile)
+
+	for _, host := range w.Hosts()[1:] {
+		host.Reboot()
+	}
+	w.Run(aWhile)
+	require.Len(t, w.WithRole(), 7)
+	assert.False(t, w.AcceptsMassRemoval())
+}

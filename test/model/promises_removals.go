@@ -71,9 +71,9 @@ func (w *World) noteRemovals() {
 	}
 }
 
-// noteFewestWithKata follows each change to a node, as the operator's count leaves out a node that it is about to let go.
-func (w *World) noteFewestWithKata() {
-	if w.removals.isCounted {
+// noteFewestWithKata follows each change to a deselected node, as the operator's count leaves out a node that it is about to let go.
+func (w *World) noteFewestWithKata(changed *Host) {
+	if w.removals.isCounted && !changed.deselectedAt.IsZero() {
 		w.removals.withKata = w.fewestWithKata()
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -125,7 +126,7 @@ func (w *World) noteChange(before, after object) {
 	case *corev1.Node:
 		if host := w.hosts[changed.Name]; host != nil && after != nil {
 			w.noteWish(host)
-			w.noteFewestWithKata()
+			w.noteFewestWithKata(host)
 		}
 	case *kataConfig:
 		if before != nil && uninstalls(changed) {
@@ -151,17 +152,38 @@ func (w *World) noteChange(before, after object) {
 	}
 }
 
-// noteEditInUninstall counts an edit that may revert an unfinished update, for the nodes that the update has reached.
+// noteEditInUninstall counts an edit that reverts an unfinished update, for the nodes that the update has reached.
 func (w *World) noteEditInUninstall(before, after *kataConfig) {
+	completed := w.renderedConfig(w.pools.completed)
+	isRevert := completed != nil && returnsTo(completed, &before.Spec, &after.Spec)
 	for _, host := range w.hosts {
-		last, next := w.wishOf(before, host), w.wishOf(after, host)
 		desired := host.Node().Annotations[desiredKey]
 		isReached := isOurConfig(desired) && desired != w.pools.completed
-		isEdited := last.logLevel != next.logLevel || last.settings != next.settings
-		if revertInDeletion.allows(isReached && isEdited) {
+		if revertInDeletion.allows(isReached && isRevert) {
 			host.rebootsAsked++
 		}
 	}
+}
+
+// returnsTo reports whether an edit sets the log level, or the settings of some class, to what a rendered config has.
+func returnsTo(config *mcfgv1.MachineConfig, before, after *katav1.KataConfigSpec) bool {
+	hasLevel := otherFilesOf(config.Spec.Config.Raw) == otherFilesOf(logLevelFile(after.LogLevel))
+	if before.LogLevel != after.LogLevel && hasLevel {
+		return true
+	}
+	dropIns := slices.Collect(maps.Values(dropInsOf(config)))
+	last, next := settingsByClass(before), settingsByClass(after)
+	return slices.ContainsFunc(append([]string{"kata"}, classNames...), func(class string) bool {
+		return last[class] != next[class] && (next[class] == "" || slices.Contains(dropIns, next[class]))
+	})
+}
+
+func settingsByClass(spec *katav1.KataConfigSpec) map[string]string {
+	settings := map[string]string{"kata": spec.RuntimeClass.Settings}
+	for _, class := range spec.AdditionalClasses {
+		settings[class.Name] = class.Settings
+	}
+	return settings
 }
 
 func (w *World) askForReboots(count int) {

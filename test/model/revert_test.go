@@ -207,13 +207,20 @@ func TestAChangeThatReturnsWaitsForItsFirstWaveThatIsDown(t *testing.T) {
 
 func TestARevertWhileADeletionWaitsSparesTheOtherNodesTheUpdate(t *testing.T) {
 	w, hosts := installed(t, 3, "logLevel: debug")
+	w.CountReboots()
 	w.StartPod("job", "kata", hosts[2])
 	w.Apply(approved)
 	w.Run(aWhile)
 	require.Equal(t, []int{2, 1, 1}, w.Reboots())
 
 	w.DeleteConfig()
+	asked := hosts[0].RebootsAsked()
+	w.Apply("logLevel: warn, " + approved)
+	w.Run(aWhile)
+	require.Equal(t, asked, hosts[0].RebootsAsked(), "only a revert is worth a reboot")
+
 	w.Apply("logLevel: debug, " + approved)
+	require.Equal(t, asked+1, hosts[0].RebootsAsked())
 	w.Run(aWhile)
 	assert.Equal(t, []int{3, 1, 1}, w.Reboots())
 
