@@ -31,28 +31,36 @@ func (o *Objects) readOwnPool(live *mcfgv1.MachineConfigPool, config *katav1.Kat
 	pool.Intact = mcobjects.IsPoolIntact(live) && explainsPause
 	pool.HasOurPause = mcobjects.HasOurPause(live)
 
-	pool.Versions = o.versionsIn(live.Spec.Configuration)
+	pool.Versions = o.targetVersions(live)
 	pool.Baseline = pool.Memory.Baseline
 	if pool.Baseline.Config == "" {
 		pool.Baseline = memory.Baseline{Config: live.Status.Configuration.Name, Versions: o.versionsIn(live.Status.Configuration)}
 	}
-	o.readLayering(&pool)
+	if layering := o.OwnOSConfig(); layering != nil {
+		pool.Image = string(layering.Status.CurrentImagePullSpec)
+	}
 	pool.Changes = changesOf(&pool, live.Spec.Configuration.Name)
 	pool.SparesReboot = o.sparesReboot(pool.Baseline.Config, live.Spec.Configuration.Name)
 	return pool
 }
 
-// readLayering takes the Containerfile for the version of the image, as each new config changes the image's name.
-func (o *Objects) readLayering(pool *facts.OwnPool) {
+// OwnOSConfig returns the MachineOSConfig of kata-oc, or nil.
+func (o *Objects) OwnOSConfig() *mcfgv1.MachineOSConfig {
 	for _, layering := range o.OSConfigs {
-		if layering.Spec.MachineConfigPool.Name != katav1.PoolName {
-			continue
-		}
-		pool.Image = string(layering.Status.CurrentImagePullSpec)
-		if pool.Versions != nil {
-			pool.Versions[mco.LayeredImage] = digest(fmt.Append(nil, layering.Spec.Containerfile))
+		if layering.Spec.MachineConfigPool.Name == katav1.PoolName {
+			return layering
 		}
 	}
+	return nil
+}
+
+// targetVersions takes the Containerfile for the version of a layered image, as each new config changes the image's name.
+func (o *Objects) targetVersions(own *mcfgv1.MachineConfigPool) map[string]string {
+	versions, layering := o.versionsIn(own.Spec.Configuration), o.OwnOSConfig()
+	if versions != nil && layering != nil {
+		versions[mco.LayeredImage] = cmp.Or(o.SavedVersions[mco.LayeredImage], digest(fmt.Append(nil, layering.Spec.Containerfile)))
+	}
+	return versions
 }
 
 func changesOf(pool *facts.OwnPool, target string) []string {
@@ -76,7 +84,7 @@ func (o *Objects) RememberedVersions() map[string]string {
 		return nil
 	}
 	remembered, _ := memory.ReadPool(pool, &katav1.KataConfig{}) // no earlier format has versions
-	versions := o.versionsIn(pool.Spec.Configuration)
+	versions := o.targetVersions(pool)
 	maps.DeleteFunc(versions, func(name, version string) bool {
 		return version != remembered.Baseline.Versions[name] && version != remembered.Update.Changed[name]
 	})

@@ -26,10 +26,13 @@ func nodesJoin(course *forecast.Forecast) bool {
 	})
 }
 
-// unseenHolds warns of what could hold the plan, was not read, and leaves no sign in other objects.
+// unseenHolds warns of what could hold or change the plan, was not read, and leaves no sign in other objects.
 func unseenHolds(cluster *source.Cluster, course *forecast.Forecast) (warnings []string) {
 	if cluster.UpgradeUnseen() {
 		warnings = append(warnings, "No ClusterVersion was seen, so a cluster upgrade may hold this plan. To add it: oc get clusterversions -o yaml")
+	}
+	if cluster.ImageUnseen() {
+		warnings = append(warnings, "No MachineOSConfig was seen, so this plan may lack the reboots for a new layered image. It is in: oc get machineosconfigs -o yaml")
 	}
 	if cluster.LatencyProfileUnseen() && nodesJoin(course) {
 		warnings = append(warnings, "The worker latency profile was not seen, and may be a hazard. It is in: oc get nodes.config.openshift.io -o yaml")

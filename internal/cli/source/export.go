@@ -24,14 +24,15 @@ import (
 	"github.com/katagate/katagate/internal/observe"
 )
 
-// versionAnnotation is on a MachineConfig that was saved without its kernel arguments. Those go
-// into its version, so a plan would take it for edited, and so for the fix of a halted update.
+// versionAnnotation is on a MachineConfig that was saved without its kernel arguments, and on a MachineOSConfig
+// without its Containerfile. Those go into the version, so a plan would take the object for the fix of a halted update.
 const versionAnnotation = "kataconfiguration.openshift.io/saved-version"
 
 // withheld tells the reader of an archive what Export and Gather leave out.
 var withheld = []string{
 	"Secrets and ConfigMaps, which are never read",
 	"the files, units, users and kernel arguments of MachineConfigs",
+	"the Containerfiles of layered images",
 	"the commands, environment, labels and annotations of others' pods",
 	"environment values that are not katagate's own settings",
 	"the logs of probes on nodes that are proven or wait for their turn",
@@ -53,6 +54,9 @@ func (c *Cluster) Export() ([]byte, map[string]int, error) {
 	}
 	if c.NodeConfig != nil {
 		objects = append(objects, c.NodeConfig)
+	}
+	if layering := c.OwnOSConfig(); layering != nil {
+		objects = append(objects, layering)
 	}
 	var out bytes.Buffer
 	// Not Kubernetes' own encoder, which fails on a control code in a node's text.
@@ -129,6 +133,10 @@ func redact(object client.Object, versions map[string]string) {
 			metav1.SetMetaDataAnnotation(&object.ObjectMeta, versionAnnotation, version)
 		}
 		object.Spec.KernelArguments = nil
+	case *mcfgv1.MachineOSConfig:
+		object.Annotations = map[string]string{versionAnnotation: versions[mco.LayeredImage]}
+		object.Spec = mcfgv1.MachineOSConfigSpec{MachineConfigPool: object.Spec.MachineConfigPool}
+		object.Status = mcfgv1.MachineOSConfigStatus{CurrentImagePullSpec: object.Status.CurrentImagePullSpec}
 	case *appsv1.Deployment:
 		dropToolsAnnotations(object)
 		redactPod(&object.Spec.Template.Spec)

@@ -58,7 +58,7 @@ func (l *Live) read(ctx context.Context, reader client.Reader) (*Cluster, error)
 	if !cluster.Searched {
 		cluster.Warnings = append(cluster.Warnings, "You may not list Deployments, so the operator is taken to be in "+cluster.Namespace+". If it is not, use -n.")
 	}
-	servesNodeConfig := apis.NodeConfig
+	servesNodeConfig, servesLayering := apis.NodeConfig, apis.Layering
 	apis.DisruptionPolicy, apis.Layering, apis.NodeConfig = false, false, false // few users may read those, and a report can do without
 	observer := observe.Cluster{APIs: apis, Namespace: cluster.Namespace, Live: reader}
 	if cluster.Objects, err = observer.ReadFresh(ctx); err != nil {
@@ -72,6 +72,11 @@ func (l *Live) read(ctx context.Context, reader client.Reader) (*Cluster, error)
 	}
 	if servesNodeConfig {
 		if err := cluster.readNodeConfig(ctx, reader); err != nil {
+			return nil, err
+		}
+	}
+	if servesLayering {
+		if err := cluster.readLayering(ctx, reader); err != nil {
 			return nil, err
 		}
 	}

@@ -31,10 +31,8 @@ func (s *Saved) Cluster(namespace string) *Cluster {
 	for _, key := range slices.Sorted(maps.Keys(s.objects)) {
 		cluster.Add(s.objects[key])
 	}
-	cluster.policyUnseen, cluster.SavedVersions = cluster.DisruptionPolicy == nil, map[string]string{}
-	for _, config := range cluster.MachineConfigs {
-		cluster.SavedVersions[config.Name] = config.Annotations[versionAnnotation]
-	}
+	cluster.policyUnseen, cluster.SavedVersions = cluster.DisruptionPolicy == nil, cluster.savedVersions()
+	cluster.APIs.Layering = len(cluster.OSConfigs) > 0
 
 	if s.unknown != nil {
 		cluster.Warnings = append(cluster.Warnings, "The saved cluster has objects of no known kind, which are left out: "+text.List(s.unknown, 3)+".")
@@ -44,10 +42,21 @@ func (s *Saved) Cluster(namespace string) *Cluster {
 		return cluster
 	}
 	if len(cluster.Pools) > 0 {
-		cluster.APIs = facts.APIs{MachineConfig: true, OpenShift: true}
+		cluster.APIs.MachineConfig, cluster.APIs.OpenShift = true, true
 	}
 	s.addWorkloads(cluster, found.pods, found.budgets) // an archive has too few pods for that
 	return cluster
+}
+
+func (c *Cluster) savedVersions() map[string]string {
+	versions := map[string]string{}
+	for _, config := range c.MachineConfigs {
+		versions[config.Name] = config.Annotations[versionAnnotation]
+	}
+	if layering := c.OwnOSConfig(); layering != nil {
+		versions[mco.LayeredImage] = layering.Annotations[versionAnnotation]
+	}
+	return versions
 }
 
 // clues are the saved objects from which more is inferred than the object itself says.
@@ -100,7 +109,7 @@ func (s *Saved) probeNamespace(pods []corev1.Pod) string {
 }
 
 func (c *Cluster) addSummary(summary *Summary) {
-	c.APIs = facts.APIs{MachineConfig: summary.MachineConfig, OpenShift: summary.OpenShift, NodeConfig: summary.NodeConfig}
+	c.APIs.MachineConfig, c.APIs.OpenShift, c.APIs.NodeConfig = summary.MachineConfig, summary.OpenShift, summary.NodeConfig
 	c.MissingCRDs = summary.MissingCRDs
 	// Only an archive says that what it lacks did not exist.
 	c.Searched = true

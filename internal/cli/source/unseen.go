@@ -2,10 +2,16 @@ package source
 
 import (
 	"context"
+	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/internal/mco"
 )
 
 // readNodeConfig does without the worker latency profile if the user may not read it.
@@ -20,6 +26,28 @@ func (c *Cluster) readNodeConfig(ctx context.Context, reader client.Reader) erro
 	}
 	c.APIs.NodeConfig = true
 	return err
+}
+
+// readLayering does without the pools' images if the user may not read them.
+func (c *Cluster) readLayering(ctx context.Context, reader client.Reader) error {
+	var list mcfgv1.MachineOSConfigList
+	err := reader.List(ctx, &list)
+	if apierrors.IsForbidden(err) {
+		return nil
+	}
+	for i := range list.Items {
+		c.Add(&list.Items[i])
+	}
+	c.APIs.Layering = true
+	return err
+}
+
+// ImageUnseen reports whether a node of kata-oc has a layered image, and the pool's was not read.
+func (c *Cluster) ImageUnseen() bool {
+	return !c.APIs.Layering && slices.ContainsFunc(c.Nodes, func(node *corev1.Node) bool {
+		machine := mco.ReadMachine(node)
+		return machine.Uses(katav1.PoolName) && machine.Layered()
+	})
 }
 
 // LatencyProfileUnseen reports whether there may be a worker latency profile that was not read.

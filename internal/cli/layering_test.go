@@ -1,0 +1,55 @@
+package cli_test
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/katagate/katagate/internal/cli/source"
+	"github.com/katagate/katagate/test/model"
+)
+
+func layeredFleet(t *testing.T) *model.World {
+	w := model.New(t)
+	w.APIs.Layering = true
+	w.BuildImages("first")
+	w.Workers(3)
+	w.Apply("")
+	w.Run(time.Hour)
+	return w
+}
+
+func TestAPlanCountsTheRebootsForANewImage(t *testing.T) {
+	w := layeredFleet(t)
+	w.Apply("rollout: {paused: true}")
+	w.Run(time.Minute)
+	w.BuildImages("second")
+	w.Run(time.Hour)
+
+	out, _ := save(t, w).run(config(model.ConfigName, ""), "plan -f -")
+	assert.Contains(t, out, "3 reboots")
+	assert.NotContains(t, out, "machineosconfigs")
+
+	out, _ = save(t, w, func(c *source.Cluster) { c.OSConfigs = nil }).run(config(model.ConfigName, ""), "plan -f -")
+	assert.Contains(t, out, "oc get machineosconfigs -o yaml")
+}
+
+func TestAnArchiveKeepsTheHaltOfABadImageButNotItsContainerfile(t *testing.T) {
+	w := layeredFleet(t)
+	w.BuildImages(model.BadContainerfile)
+	w.Run(time.Hour)
+	w.AddConfig("worker")
+	w.Run(time.Hour)
+
+	archive := save(t, w)
+	out, _ := archive.run(config(model.ConfigName, ""), "plan -f -")
+	assert.Contains(t, out, "No node reboots")
+	assert.Contains(t, out, "The update of the pool kata-oc is halted.")
+
+	content, err := os.ReadFile(archive.file)
+	require.NoError(t, err)
+	assert.NotContains(t, string(content), "content: "+model.BadContainerfile)
+}
