@@ -53,3 +53,27 @@ func TestAnArchiveKeepsTheHaltOfABadImageButNotItsContainerfile(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotContains(t, string(content), "content: "+model.BadContainerfile)
 }
+
+func TestAPlanCountsTheRebootsForAnImageThatIsStillBeingBuilt(t *testing.T) {
+	w := layeredFleet(t)
+	w.BuildsHang = true
+	out, _ := save(t, w).run(config(model.ConfigName, ""), "plan -f -")
+	assert.Contains(t, out, "No node reboots")
+
+	w.BuildImages("second")
+	w.Run(time.Minute)
+	out, _ = save(t, w).run(config(model.ConfigName, ""), "plan -f -")
+	assert.Contains(t, out, "3 reboots")
+}
+
+func TestAnArchiveTellsOfAReturnToTheStockImage(t *testing.T) {
+	w := layeredFleet(t)
+	w.Apply("rollout: {paused: true}")
+	w.Run(time.Minute)
+	w.StopBuildingImages()
+	w.Run(time.Hour)
+
+	out, _ := save(t, w).archived().run(config(model.ConfigName, ""), "plan -f -")
+	assert.Contains(t, out, "3 reboots")
+	assert.NotContains(t, out, "machineosconfigs")
+}

@@ -36,7 +36,8 @@ func installed(t *testing.T, workers int) *model.World {
 func (s saved) archived(missing ...string) saved {
 	data, err := os.ReadFile(s.file)
 	require.NoError(s.t, err)
-	archive := source.Archive{Files: map[string][]byte{"cluster.yaml": data}, Summary: source.Summary{MachineConfig: true, OpenShift: true, MissingObjects: missing}}
+	summary := source.Summary{MachineConfig: true, OpenShift: true, Layering: true, MissingObjects: missing}
+	archive := source.Archive{Files: map[string][]byte{"cluster.yaml": data}, Summary: summary}
 	var packed bytes.Buffer
 	require.NoError(s.t, archive.Write(&packed))
 	require.NoError(s.t, os.WriteFile(s.file, packed.Bytes(), 0o600))

@@ -9,6 +9,7 @@ import (
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/internal/mco"
 	"github.com/katagate/katagate/internal/mcobjects"
+	"github.com/katagate/katagate/internal/memory"
 	"github.com/katagate/katagate/internal/plan/facts"
 )
 
@@ -64,4 +65,15 @@ func (w *world) rendersBaseline(want facts.RenderedConfig) bool {
 	baseline := w.OwnPool.Memory.Baseline
 	rendered, isKnown := w.Rendered[baseline.Config]
 	return isKnown && !differInOurs(rendered, want) && maps.Equal(baseline.Versions, w.OwnPool.Versions)
+}
+
+// finishImageBuild gives kata-oc the layered image that the MCO is building, if there is one.
+func (w *world) finishImageBuild() {
+	pool := &w.OwnPool
+	if pool.UnbuiltContainerfile == "" || pool.Versions == nil {
+		return
+	}
+	pool.Image = memory.Image{Name: "planned-image", Containerfile: pool.UnbuiltContainerfile}
+	pool.Versions = maps.Clone(pool.Versions)
+	pool.Versions[mco.LayeredImage] = pool.Image.Containerfile
 }

@@ -144,7 +144,7 @@ func (w *world) whenUpdated(machine mco.Machine, pool *mco.Pool) mco.Machine {
 	case machine.Updating():
 		config = machine.Desired
 	case pool.Name == katav1.PoolName && w.APIs.Layering:
-		image = w.OwnPool.Image
+		image = w.OwnPool.Image.Name
 	case pool.Name != katav1.PoolName && machine.Uses(katav1.PoolName):
 		image = ""
 	}

@@ -17,6 +17,7 @@ import (
 type Pool struct {
 	Baseline Baseline `json:"baseline,omitzero"`
 	Update   Update   `json:"update,omitzero"`
+	Image    Image    `json:"image,omitzero"`
 	// RenderAwaitedSince is set while the pool's target lacks a config that we have written.
 	RenderAwaitedSince time.Time `json:"renderAwaitedSince,omitzero"`
 	// PausedSince is set while the pool's pause is ours.
@@ -35,6 +36,13 @@ type Baseline struct {
 	Versions map[string]string `json:"versions,omitempty"`
 	// Changed names the MachineConfigs in which it differs from the baseline before it.
 	Changed []string `json:"changed,omitempty"`
+}
+
+// Image is the pool's layered image. A MachineOSConfig does not say what its image was built from, and a build takes minutes.
+type Image struct {
+	Name string `json:"name"`
+	// Containerfile is the version that the Containerfile had when the image was first seen.
+	Containerfile string `json:"containerfile"`
 }
 
 // Update is the gated update in hand.

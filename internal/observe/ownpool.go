@@ -31,43 +31,25 @@ func (o *Objects) readOwnPool(live *mcfgv1.MachineConfigPool, config *katav1.Kat
 	pool.Intact = mcobjects.IsPoolIntact(live) && explainsPause
 	pool.HasOurPause = mcobjects.HasOurPause(live)
 
-	pool.Versions = o.targetVersions(live)
+	pool.Image, pool.UnbuiltContainerfile = o.readImage(pool.Memory.Image)
+	pool.Versions = o.versionsIn(live.Spec.Configuration)
+	if pool.Versions != nil && pool.Image.Name != "" {
+		pool.Versions[mco.LayeredImage] = pool.Image.Containerfile // the image's name changes with each config
+	}
 	pool.Baseline = pool.Memory.Baseline
 	if pool.Baseline.Config == "" {
 		pool.Baseline = memory.Baseline{Config: live.Status.Configuration.Name, Versions: o.versionsIn(live.Status.Configuration)}
-	}
-	if layering := o.OwnOSConfig(); layering != nil {
-		pool.Image = string(layering.Status.CurrentImagePullSpec)
 	}
 	pool.Changes = changesOf(&pool, live.Spec.Configuration.Name)
 	pool.SparesReboot = o.sparesReboot(pool.Baseline.Config, live.Spec.Configuration.Name)
 	return pool
 }
 
-// OwnOSConfig returns the MachineOSConfig of kata-oc, or nil.
-func (o *Objects) OwnOSConfig() *mcfgv1.MachineOSConfig {
-	for _, layering := range o.OSConfigs {
-		if layering.Spec.MachineConfigPool.Name == katav1.PoolName {
-			return layering
-		}
-	}
-	return nil
-}
-
-// targetVersions takes the Containerfile for the version of a layered image, as each new config changes the image's name.
-func (o *Objects) targetVersions(own *mcfgv1.MachineConfigPool) map[string]string {
-	versions, layering := o.versionsIn(own.Spec.Configuration), o.OwnOSConfig()
-	if versions != nil && layering != nil {
-		versions[mco.LayeredImage] = cmp.Or(o.SavedVersions[mco.LayeredImage], digest(fmt.Append(nil, layering.Spec.Containerfile)))
-	}
-	return versions
-}
-
 func changesOf(pool *facts.OwnPool, target string) []string {
 	switch update := pool.Memory.Update; {
 	case update.Target != "":
 		return slices.Sorted(maps.Keys(update.Changed))
-	case target == pool.Baseline.Config && pool.Image == pool.Baseline.Image:
+	case target == pool.Baseline.Config && pool.Image.Name == pool.Baseline.Image:
 		return pool.Baseline.Changed
 	case target == pool.Baseline.Config:
 		return []string{mco.LayeredImage}
@@ -77,17 +59,20 @@ func changesOf(pool *facts.OwnPool, target string) []string {
 	return mco.Parts(pool.Baseline.Versions).Changed(pool.Versions)
 }
 
-// RememberedVersions has those MachineConfigs of the target of kata-oc whose versions are in that pool's memory.
+// RememberedVersions has those sources of the target of kata-oc whose versions are in that pool's memory.
 func (o *Objects) RememberedVersions() map[string]string {
 	pool := o.Pool(katav1.PoolName)
 	if pool == nil {
 		return nil
 	}
 	remembered, _ := memory.ReadPool(pool, &katav1.KataConfig{}) // no earlier format has versions
-	versions := o.targetVersions(pool)
+	versions := o.versionsIn(pool.Spec.Configuration)
 	maps.DeleteFunc(versions, func(name, version string) bool {
 		return version != remembered.Baseline.Versions[name] && version != remembered.Update.Changed[name]
 	})
+	if image, unbuilt := o.readImage(remembered.Image); versions != nil && image == remembered.Image && unbuilt == "" {
+		versions[mco.LayeredImage] = image.Containerfile
+	}
 	return versions
 }
 

@@ -36,6 +36,13 @@ func (w *World) BuildImages(containerfile string) {
 	Edit(w, katav1.PoolName, func(config *mcfgv1.MachineOSConfig) { config.Spec = spec })
 }
 
+// RebuildImage has the MCO forget its builds, so that the same inputs make another image.
+func (w *World) RebuildImage() {
+	w.askForReboots(1)
+	w.rebuilds++
+	w.build()
+}
+
 // StopBuildingImages returns kata-oc to the stock image.
 func (w *World) StopBuildingImages() {
 	w.askForReboots(1)
@@ -53,14 +60,14 @@ func (w *World) imageFor(pool *mcfgv1.MachineConfigPool) (image string, isBuilt 
 		return "", true
 	}
 	hash := fnv.New32()
-	_, _ = fmt.Fprint(hash, pool.Spec.Configuration.Name)
+	_, _ = fmt.Fprint(hash, pool.Spec.Configuration.Name, w.rebuilds)
 	image = fmt.Sprintf("example.com/%s@sha256:%x", config.Spec.Containerfile[0].Content, hash.Sum32())
 	return image, string(config.Status.CurrentImagePullSpec) == image
 }
 
 // build plays the build controller.
 func (w *World) build() {
-	if w.osConfig() == nil || w.ourPool() == nil {
+	if w.BuildsHang || w.osConfig() == nil || w.ourPool() == nil {
 		return
 	}
 	image, isBuilt := w.imageFor(w.ourPool())

@@ -109,3 +109,68 @@ func TestAPlanNamesTheNodesThatANewImageWillReboot(t *testing.T) {
 	applyAsForecast(w, "")
 	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
 }
+
+func TestAPlanNamesTheNodesForAnImageThatIsStillBeingBuilt(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.Apply(paused)
+	w.Run(time.Minute)
+	w.BuildsHang = true
+	w.BuildImages("better")
+	w.Run(time.Minute)
+
+	w.BuildsHang = false
+	applyAsForecast(w, "")
+	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
+}
+
+func TestAContainerfileThatIsNotYetBuiltStaysOutOfTheBaseline(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.AddConfig("worker")
+	w.RunUntil(func() bool { return w.Hosts()[2].Reboots == 2 })
+	w.BuildsHang = true
+	w.BuildImages(model.BadContainerfile)
+	w.Run(10 * time.Minute)
+	w.AddConfig("worker")
+	w.Run(time.Minute)
+	w.BuildsHang = false
+	w.Run(aWhile)
+	assert.Contains(t, message(w, katav1.ConditionDegraded), "layered image")
+
+	w.BuildImages(goodContainerfile)
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 3)
+}
+
+func TestAContainerfileThatIsNeverBuiltIsNoFix(t *testing.T) {
+	w := haltedByBadImage(t)
+	w.PickBackwards()
+	w.BuildsHang = true
+	w.BuildImages("better")
+	w.AddConfig("worker")
+	w.Run(5 * time.Minute)
+	w.BuildImages(model.BadContainerfile)
+	w.BuildsHang = false
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+}
+
+func TestARebuildOfAHaltedImageIsTriedOnOneNode(t *testing.T) {
+	w := haltedByBadImage(t)
+	w.RebuildImage()
+	w.Run(aWhile)
+	assert.Equal(t, []int{3, 1, 1}, w.Reboots())
+}
+
+func TestTheImageThatIsBuiltWhenAnUnrelatedConfigGoesIsNoFix(t *testing.T) {
+	w := haltedByBadImage(t)
+	w.PickBackwards()
+	unrelated := w.AddConfig("worker")
+	w.Run(aWhile)
+	w.BuildsHang = true
+	model.Delete[*mcfgv1.MachineConfig](w, unrelated)
+	w.Run(5 * time.Minute)
+	w.BuildsHang = false
+	w.RebuildImage()
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+}

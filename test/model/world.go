@@ -54,6 +54,8 @@ type World struct {
 	unwatchedPodsEndedAt time.Time
 	// SparesSettings is a node disruption policy under which Kata's drop-ins cost no reboot.
 	SparesSettings bool
+	// BuildsHang keeps the MCO from finishing a layered image.
+	BuildsHang bool
 	// Refuse, if set, plays an admission webhook.
 	Refuse func(object) error
 
@@ -92,6 +94,8 @@ type World struct {
 	pausedByAdmin, pausedByRestore types.UID
 	// picksBackwards turns the order in which the MCO takes a pool's nodes. The real one goes by zone and age.
 	picksBackwards bool
+	// rebuilds counts the times that an admin had the layered image built anew.
+	rebuilds int
 	// appliesPace is set while the operator's last apply gave the pool a maxUnavailable.
 	appliesPace bool
 	// Budgets are the cluster's PodDisruptionBudgets. They hold no drain: see Host.DrainHangs.

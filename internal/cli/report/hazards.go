@@ -32,7 +32,7 @@ func unseenHolds(cluster *source.Cluster, course *forecast.Forecast) (warnings [
 		warnings = append(warnings, "No ClusterVersion was seen, so a cluster upgrade may hold this plan. To add it: oc get clusterversions -o yaml")
 	}
 	if cluster.ImageUnseen() {
-		warnings = append(warnings, "No MachineOSConfig was seen, so this plan may lack the reboots for a new layered image. It is in: oc get machineosconfigs -o yaml")
+		warnings = append(warnings, "No MachineOSConfig was seen, so this plan may lack the reboots for a change of image. To look for one: oc get machineosconfigs -o yaml")
 	}
 	if cluster.LatencyProfileUnseen() && nodesJoin(course) {
 		warnings = append(warnings, "The worker latency profile was not seen, and may be a hazard. It is in: oc get nodes.config.openshift.io -o yaml")

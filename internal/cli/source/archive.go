@@ -35,6 +35,8 @@ type Summary struct {
 	OpenShift     bool      `json:"openShiftAPI"`
 	// NodeConfig is true if the worker latency profile was looked for.
 	NodeConfig bool `json:"nodeConfigAPI"`
+	// Layering is true if the pool's MachineOSConfig was looked for.
+	Layering bool `json:"layeringAPI,omitempty"`
 	// MissingCRDs names the kinds of ours that the cluster does not serve.
 	MissingCRDs []string `json:"missingCRDs,omitempty"`
 	// Objects counts them by kind, and Logs the log files.

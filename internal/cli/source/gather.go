@@ -65,7 +65,7 @@ func (l *Live) Gather(ctx context.Context, now time.Time) (*Archive, error) {
 
 	archive := &Archive{Files: map[string][]byte{}, Summary: Summary{
 		GatheredAt: now.UTC().Truncate(time.Second), PluginVersion: version.Version, Namespace: cluster.Namespace,
-		MachineConfig: cluster.APIs.MachineConfig, OpenShift: cluster.APIs.OpenShift, NodeConfig: cluster.APIs.NodeConfig,
+		MachineConfig: cluster.APIs.MachineConfig, OpenShift: cluster.APIs.OpenShift, NodeConfig: cluster.APIs.NodeConfig, Layering: cluster.APIs.Layering,
 		MissingCRDs: cluster.MissingCRDs, MissingObjects: sets.List(reader.missing), Withheld: withheld,
 	}}
 	if archive.Files[clusterFile], archive.Summary.Objects, err = cluster.Export(); err != nil {

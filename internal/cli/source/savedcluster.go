@@ -110,6 +110,7 @@ func (s *Saved) probeNamespace(pods []corev1.Pod) string {
 
 func (c *Cluster) addSummary(summary *Summary) {
 	c.APIs.MachineConfig, c.APIs.OpenShift, c.APIs.NodeConfig = summary.MachineConfig, summary.OpenShift, summary.NodeConfig
+	c.APIs.Layering = c.APIs.Layering || summary.Layering
 	c.MissingCRDs = summary.MissingCRDs
 	// Only an archive says that what it lacks did not exist.
 	c.Searched = true

@@ -30,7 +30,7 @@ func (f fleet) keepOwnPool() installer.Work {
 		}
 	case f.poolIsInUse() || aboutToJoin || (f.ours.exists && f.Intent.Installs()):
 		work.Changes.WritePool = f.writePool(memory.Pool{
-			Baseline: f.baseline(), Update: f.gate.remembered(), RenderAwaitedSince: f.configs.awaitedSince,
+			Baseline: f.baseline(), Update: f.gate.remembered(), Image: f.OwnPool.Image, RenderAwaitedSince: f.configs.awaitedSince,
 			PausedSince: f.pausedSince(), Pace: f.notePace(f.paceNow(aboutToJoin)), Stages: f.Stages,
 		})
 		return work.And(f.reportUpdate()).And(f.configs.work)

@@ -62,7 +62,7 @@ func (f fleet) updateForbidden(left []*installer.Member) cause.Cause {
 	runsAnother := func(m *installer.Member) bool {
 		return m.Node.Machine.Current != f.OwnPool.Baseline.Config || m.Node.Machine.Layered()
 	}
-	isSpared := f.OwnPool.SparesReboot && f.OwnPool.Image == "" && !slices.ContainsFunc(left, runsAnother)
+	isSpared := f.OwnPool.SparesReboot && f.OwnPool.Image.Name == "" && !slices.ContainsFunc(left, runsAnother)
 	// The open pool would also let the MCO start on a node whose turn came earlier.
 	isGranted := func(m *installer.Member) bool { return m.State.Progress == installer.Granted }
 	isSpared = isSpared && !slices.ContainsFunc(f.ours.members, isGranted)

@@ -1,7 +1,6 @@
 package machineconfig
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -19,7 +18,7 @@ func (c cluster) withImage(config, image string) string {
 	return mco.WithImage(config, image)
 }
 
-func (f fleet) target() string { return f.withImage(f.ours.Target, f.OwnPool.Image) }
+func (f fleet) target() string { return f.withImage(f.ours.Target, f.OwnPool.Image.Name) }
 
 func (c cluster) baselineTarget() string {
 	return c.withImage(c.OwnPool.Baseline.Config, c.OwnPool.Baseline.Image)
@@ -43,7 +42,7 @@ func (f fleet) baseline() memory.Baseline {
 	if !isSettled || f.withImage(stored.Config, stored.Image) == f.target() {
 		return stored
 	}
-	next := memory.Baseline{Config: f.ours.Target, Image: f.OwnPool.Image, Versions: f.OwnPool.Versions}
+	next := memory.Baseline{Config: f.ours.Target, Image: f.OwnPool.Image.Name, Versions: f.OwnPool.Versions}
 	if stored.Config != "" {
 		next.Changed = mco.Parts(stored.Versions).Changed(next.Versions)
 	}
@@ -93,10 +92,10 @@ func (f fleet) hasRevised(update memory.Update, name, version string) bool {
 	return f.OwnPool.Versions[name] != version
 }
 
-// isRebuilt is true for a new image of the update's own config. Any other config brings a new image too, which is no fix.
+// isRebuilt is true for a new image that nothing but a rebuild explains. A config that
+// comes or goes brings a new image too, some minutes later, and that is no fix.
 func (f fleet) isRebuilt(update memory.Update) bool {
-	lastSeen := cmp.Or(update.Held, update.Target)
-	keepsConfig := mco.WithoutImage(update.Target) == f.ours.Target && mco.WithoutImage(lastSeen) == f.ours.Target
+	keepsConfig := update.Held == "" && mco.WithoutImage(update.Target) == f.ours.Target
 	return keepsConfig && f.target() != update.Target
 }
 

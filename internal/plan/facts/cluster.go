@@ -136,7 +136,9 @@ type OwnPool struct {
 	// SparesReboot is true when the node disruption policy covers all that the pool's target changes from the baseline.
 	SparesReboot bool
 	// Image is the layered image that its nodes should run, if it has one.
-	Image string
+	Image memory.Image
+	// UnbuiltContainerfile is the version of a Containerfile whose image the MCO has yet to build, or empty.
+	UnbuiltContainerfile string
 }
 
 // KubeletConfig is one that selects worker or kata-oc.
