@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,13 +33,24 @@ type gateMemory struct {
 	// These are set once an update may have a failure to count, and stay when that node goes.
 	// One on a config that breaks Kata says nothing of a later config that does not.
 	failedOnBadConfig, failedOnGoodConfig bool
+	// damaged is the pool's last target, while the next lacks its bad settings only because somebody has deleted them.
+	damaged string
 }
 
 func breaksKata(config *mcfgv1.MachineConfig) bool {
 	if config == nil {
 		return false
 	}
-	return slices.Contains(config.Spec.KernelArguments, BadConfigName) || strings.Contains(dropInsOf(config)[mainSettingsFile], BadValue)
+	return slices.Contains(config.Spec.KernelArguments, BadConfigName) || hasBadSettings(config)
+}
+
+func hasBadSettings(config *mcfgv1.MachineConfig) bool {
+	return strings.Contains(dropInsOf(config)[mainSettingsFile], BadValue)
+}
+
+func (w *World) asksForBadSettings() bool {
+	config := w.storedConfig()
+	return config != nil && strings.Contains(config.Spec.RuntimeClass.Settings, BadValue)
 }
 
 func (w *World) renderedConfig(name string) *mcfgv1.MachineConfig {
@@ -61,12 +73,22 @@ func (w *World) noteTarget(last string, next *mcfgv1.MachineConfig) {
 	if before == nil {
 		return
 	}
-	w.gate.failedOnBadConfig = w.gate.failedOnBadConfig && breaksKata(next)
 	filesChange := !bytes.Equal(before.Spec.Config.Raw, next.Spec.Config.Raw)
 	if filesChange || w.pools.ourChange == last {
 		w.pools.ourChange = next.Name
 	}
 	w.noteRevision(next)
+	if hasBadSettings(before) && !hasBadSettings(next) && w.asksForBadSettings() {
+		w.gate.damaged = last // the operator will put them back, so this is no fix
+		return
+	}
+	w.noteFix(w.renderedConfig(cmp.Or(w.gate.damaged, last)), next)
+}
+
+// noteFix starts the count anew if the pool's next target may be a fix.
+func (w *World) noteFix(before, next *mcfgv1.MachineConfig) {
+	w.gate.damaged = ""
+	w.gate.failedOnBadConfig = w.gate.failedOnBadConfig && breaksKata(next)
 	if fixIsTried.allows(revises(next, before)) {
 		w.gate.reached, w.gate.wave, w.gate.tolerated = nil, 0, 0
 	}
@@ -117,6 +139,9 @@ func (w *World) noteGateAtRest(config *kataConfig) {
 		w.gate.tolerated = max(w.gate.tolerated, int(config.Spec.Rollout.MaxFailures))
 	}
 	pool := w.ourPool()
+	if w.gate.damaged != "" && pool != nil && !w.asksForBadSettings() {
+		w.noteFix(w.renderedConfig(w.gate.damaged), w.renderedConfig(pool.Spec.Configuration.Name))
+	}
 	w.gate.forbidden = config != nil && gatesUpdates(config) && !isKept(config) && !w.takingOver() && w.forbidsReboots(config)
 	isOver := !w.anyHost((*Host).isBehindOurPool)
 	if isOver && pool != nil {

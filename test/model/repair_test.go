@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -82,5 +83,37 @@ func TestDeletedSettingsAreRestoredThoughNoProbeCanTellTheirPlace(t *testing.T) 
 		w.Run(aWhile)
 		assert.Equal(t, moreMemory, host.Settings("kata"))
 		assert.Equal(t, reboots, host.Reboots)
+	})
+}
+
+func TestDeletingBadSettingsByHandSendsThemToNoFurtherNode(t *testing.T) {
+	type story struct {
+		rollout    string
+		keepsNode  bool
+		wantBroken []string
+	}
+	inEachCase(t, map[string]story{
+		"the failed node stays":      {keepsNode: true, wantBroken: []string{"w0"}},
+		"the failed node is gone":    {},
+		"and the rollout is paused":  {rollout: "paused: true"},
+		"and one failure is allowed": {rollout: "paused: true, maxFailures: 1", wantBroken: []string{"w1"}},
+	}, func(t *testing.T, s story) {
+		w, hosts := installed(t, 4, "")
+		w.Apply(settings(wrongInitrd))
+		w.Run(aWhile)
+		w.Apply(settings(wrongInitrd) + ", rollout: {" + s.rollout + "}")
+		if !s.keepsNode {
+			hosts[0].Leave()
+		}
+		w.Run(time.Minute)
+
+		model.Delete[*mcfgv1.MachineConfig](w, katav1.SettingsConfigName)
+		w.Render()
+		w.Run(aWhile)
+		w.Apply(settings(wrongInitrd) + ", rollout: {" + strings.Replace(s.rollout, "true", "false", 1) + "}")
+		w.Run(aWhile)
+		w.CheckStatusAtRest()
+		assert.Equal(t, "True/UpdateHalted", degraded(w))
+		assert.Equal(t, s.wantBroken, withSettings(w, "kata", wrongInitrd))
 	})
 }

@@ -13,8 +13,8 @@ import (
 )
 
 // The extension, logLevel and the settings are configs that we keep. Writing one is a
-// repair if the nodes already run that content. A repair prevents reboots, so nothing
-// holds it. Any other write is a change, which waits until reboots are allowed.
+// repair if the nodes already run that content, or the update in hand has it. A repair prevents
+// reboots, so nothing holds it. Any other write is a change, which waits until reboots are allowed.
 
 // wantedConfig is one such config, as the spec wants it.
 type wantedConfig struct {
@@ -85,7 +85,8 @@ func (f fleet) isRepair(config wantedConfig) bool {
 	}
 	runsIt := func(m *installer.Member) bool { return runs(m.Node.Machine.Current) }
 	if config.pool == f.ours {
-		return config.inTarget || runs(f.OwnPool.Baseline.Config) || (config.isMissing && slices.ContainsFunc(f.ours.members, runsIt))
+		wasInUse := slices.ContainsFunc(f.ours.members, runsIt) || runs(f.OwnPool.Memory.Update.Target)
+		return config.inTarget || runs(f.OwnPool.Baseline.Config) || (config.isMissing && wasInUse)
 	}
 	hasMoved := func(m *installer.Member) bool { return !runsIt(m) }
 	return config.inTarget || (len(config.pool.members) > 0 && !slices.ContainsFunc(config.pool.members, hasMoved))

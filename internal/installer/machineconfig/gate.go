@@ -46,7 +46,7 @@ func (f fleet) decideGate() gate {
 		return gate{update: memory.Update{Retried: f.stillToRemember(update)}}
 	}
 
-	g := gate{left: f.notStarted(f.target())}
+	g := gate{left: f.leftToUpdate(update)}
 	if update.Target != "" {
 		update.Held = cmp.Or(update.Held, f.missedTarget(update))
 		update = f.followSoak(f.judgeWave(update))
@@ -97,6 +97,15 @@ func (f fleet) approves(update memory.Update, name string) bool {
 	return f.OwnPool.Memory.Update.Target == update.Target && f.Intent.Approves(name)
 }
 
+// leftToUpdate is not empty while the update's changes are about to return, or the MCO would find the pool open for them.
+func (f fleet) leftToUpdate(update memory.Update) []*installer.Member {
+	left := f.notStarted(f.target())
+	if len(left) == 0 && f.lacksChangesForNow(update) {
+		return f.notStarted(update.Target)
+	}
+	return left
+}
+
 // notStarted is the members that are on their way to none of the targets. It leaves out those that are joining the pool.
 func (f fleet) notStarted(targets ...string) (left []*installer.Member) {
 	for _, m := range f.ours.members {
@@ -109,6 +118,9 @@ func (f fleet) notStarted(targets ...string) (left []*installer.Member) {
 
 // sparesSomeNode reports whether the update's changes have yet to reach a node. If not, holding them protects none.
 func (f fleet) sparesSomeNode(update memory.Update) bool {
+	if f.lacksChangesForNow(update) {
+		return len(f.notStarted(update.Target)) > 0
+	}
 	return len(f.notStarted(update.Target, f.target())) > 0
 }
 

@@ -81,6 +81,12 @@ func (f fleet) revises(update memory.Update) bool {
 	return len(update.Changed) == 0 || f.isRevert(f.target())
 }
 
+// lacksChangesForNow is true for a target that only looks like a fix, as when somebody
+// has deleted a config of ours. The target that replaces it may have all of the update's changes again.
+func (f fleet) lacksChangesForNow(update memory.Update) bool {
+	return update.Target != "" && f.configs.replacesTarget && f.target() != update.Target && f.revises(update)
+}
+
 // hasRevised is about one of the update's changes.
 func (f fleet) hasRevised(update memory.Update, name, version string) bool {
 	if name == mco.LayeredImage && f.isRebuilt(update) {
