@@ -107,6 +107,9 @@ func (w *World) checkWave(pool *mcfgv1.MachineConfigPool, started []*Host) {
 		gated := isOurConfig(current) && w.isGated(current, target)
 		host.inWave = gated && !unprovenNodes.allows(!works)
 		host.sentAt, gate.outrun = w.now(), true
+		if resumedWithout.allows(gate.pauseWasLifted && w.dropsWishedConfig(current, target)) {
+			host.rebootsAsked++
+		}
 		if gated {
 			w.noteSent(host, target)
 		}

@@ -32,6 +32,7 @@ const (
 	failureStays      limit = "**A node that has failed stays failed** until it is proven or removed"
 	addOnIsNotKept    limit = "katagate does not bring back an add-on kernel"
 	removalByHand     limit = "If you delete the MachineConfig of a pool that you have dropped from `existingPools`"
+	resumedWithout    limit = "If you resume that pool by hand, a wave of nodes reboots without the config"
 	pauseIsUnseen     limit = "**katagate cannot tell your pause of `kata-oc` from its own**"
 	mcoCacheLags      limit = "For a moment the MCO may still count that node in `kata-oc`"
 	revertInDeletion  limit = "**A revert during a deletion can cost a reboot.**"

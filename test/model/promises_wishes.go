@@ -165,6 +165,18 @@ func (w *World) noteEditInUninstall(before, after *kataConfig) {
 	}
 }
 
+// dropsWishedConfig reports whether the way between two rendered configs takes away all settings, or the log level, although the spec has some.
+func (w *World) dropsWishedConfig(from, to string) bool {
+	config, before, after := w.Config(), w.renderedConfig(from), w.renderedConfig(to)
+	if config == nil || before == nil || after == nil {
+		return false
+	}
+	hasSettings := slices.ContainsFunc(slices.Collect(maps.Values(settingsByClass(&config.Spec))), func(settings string) bool { return settings != "" })
+	dropsSettings := len(dropInsOf(before)) > 0 && len(dropInsOf(after)) == 0
+	dropsLevel := otherFilesOf(before.Spec.Config.Raw) != "" && otherFilesOf(after.Spec.Config.Raw) == ""
+	return (hasSettings && dropsSettings) || (config.Spec.LogLevel != "" && dropsLevel)
+}
+
 // returnsTo reports whether an edit sets the log level, or the settings of some class, to what a rendered config has.
 func returnsTo(config *mcfgv1.MachineConfig, before, after *katav1.KataConfigSpec) bool {
 	hasLevel := otherFilesOf(config.Spec.Config.Raw) == otherFilesOf(logLevelFile(after.LogLevel))

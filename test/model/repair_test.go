@@ -55,6 +55,30 @@ func TestADeletedConfigWhoseChangeIsHeldRebootsNoNode(t *testing.T) {
 	assert.Len(t, withSettings(w, "kata", other), 3)
 }
 
+func TestResumingThePoolByHandCostsOneWaveWhileADeletedConfigAwaitsItsEdit(t *testing.T) {
+	type edit struct{ config, before, after string }
+	inEachCase(t, map[string]edit{
+		"settings": {"the settings", settings(moreMemory), settings("hypervisor.qemu.default_memory = 8192")},
+		"logLevel": {"the logLevel", "logLevel: debug", "logLevel: warn"},
+	}, func(t *testing.T, e edit) {
+		w, hosts := installed(t, 3, e.before)
+		w.Apply(e.after + ", " + paused)
+		w.Operate()
+		deleteOurConfig[e.config](w)
+		w.Run(aWhile)
+		asked := hosts[0].RebootsAsked()
+		w.PausePool(katav1.PoolName, false)
+		w.Assign()
+		assert.Equal(t, asked+1, hosts[0].RebootsAsked())
+		w.Run(aWhile)
+		assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+
+		w.Apply(e.after)
+		w.Run(aWhile)
+		assert.Equal(t, []int{3, 2, 2}, w.Reboots())
+	})
+}
+
 func TestDeletedSettingsAreRestoredThoughAProbeIsSilent(t *testing.T) {
 	spec := settings(moreMemory)
 	w, hosts := installed(t, 3, "")
