@@ -77,7 +77,7 @@ type Update struct {
 	SoakingSince time.Time  `json:"soakingSince,omitzero"`
 	// Cleared is true once the update has had its soak and its approval, or if it needs neither.
 	Cleared bool `json:"cleared,omitempty"`
-	// Untried has the label of each class whose new settings no node had tried when it was
+	// Untried has the label of each class that still had to be tried when the update was
 	// cleared. The update stops again at the first node of each.
 	Untried []string `json:"untried,omitempty"`
 	// Accepted has the earlier configs that some nodes still run, and that were let reach all nodes.

@@ -199,6 +199,30 @@ func TestAnUpdateStopsAgainAtTheFirstNodeOfEachClass(t *testing.T) {
 	assert.Equal(t, "True/WaitingForApproval", inProgress(w))
 }
 
+func TestAnUpdateStopsAgainAtTheFirstNodeWithTheRole(t *testing.T) {
+	w := model.New(t)
+	first := w.Workers(4)[0]
+	first.TDX, first.NoInitrd = true, true
+	w.Apply(tdx + ", rollout: {maxFailures: 1, maxUnavailable: 2, updates: {approval: Manual}}")
+	w.Run(aWhile)
+	require.Equal(t, []string{"w1", "w2", "w3"}, w.WithRole())
+	require.Equal(t, []string{"w0"}, withClass(w, model.TDX))
+	w.Apply(tdx + ", rollout: {maxFailures: 1, updates: {approval: Manual}}")
+	w.Operate()
+	w.AddConfig(katav1.PoolName)
+	w.Run(aWhile)
+	require.Equal(t, []int{2, 1, 1, 1}, w.Reboots())
+	assert.Contains(t, w.Config().Status.Approvals[0].Message, "No node with the role kata-oc")
+
+	require.True(t, w.Approve())
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 2, 1, 1}, w.Reboots(), "w1 is the first node that runs the class kata")
+
+	require.True(t, w.Approve())
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 2, 2, 2}, w.Reboots())
+}
+
 func TestAFirstWaveThatLeavesOneClassHaltsNothing(t *testing.T) {
 	const gpu = "additionalClasses: [{name: kata-gpu, nodeSelector: {matchLabels: {kata: 'true'}}}], "
 	w, hosts := installed(t, 3, gpu+soaked)

@@ -27,7 +27,7 @@ type gate struct {
 	update memory.Update
 	// left is the members that the MCO has yet to start on.
 	left []*installer.Member
-	// tried is true once the target is proven, for each class whose settings it changes.
+	// tried is true once the target is proven for the role, and for each class whose settings it changes.
 	tried bool
 	// halt is set when more nodes have failed than may. shut is why no further node
 	// may start. Either may be nil.
@@ -163,6 +163,7 @@ func isBetweenOurConfigs(m *installer.Member) bool {
 }
 
 // untriedClasses has the label of each class whose new settings have yet to meet a node that can run it.
+// Any update must also meet a node with the role, as its first wave may run nothing but additional classes.
 func (f fleet) untriedClasses(update memory.Update, left []*installer.Member) []string {
 	untried := sets.New[string]()
 	for _, m := range left {
@@ -171,7 +172,7 @@ func (f fleet) untriedClasses(update memory.Update, left []*installer.Member) []
 				continue
 			}
 			changes, mayRemove := f.changesSettingsOf(proof.Handler, update.Target)
-			if changes || mayRemove {
+			if changes || mayRemove || (proof.IsMain() && proof.HasLabel) {
 				untried.Insert(proof.Label)
 			}
 		}

@@ -79,13 +79,13 @@ func (f fleet) whyStopped(update memory.Update) cause.Cause {
 	case f.Now.Before(end):
 		return updateSoaking{update, end}
 	case rule.Approval == katav1.ApprovalManual && !f.approves(update, approval):
-		return updateUnapproved{update, approval, len(untried) == 0}
+		return updateUnapproved{update, approval, untried}
 	}
 	return nil
 }
 
 // followSoak notes for good that an update is cleared, as the approval's name may be taken out of the spec again.
-// New settings of a class that the first wave cannot run stop it again, on the first node that can.
+// A class that it has yet to be tried on stops it again, on the first node that can run that class.
 func (f fleet) followSoak(update memory.Update) memory.Update {
 	if update.SoakingSince.IsZero() && !update.StopsAgain() {
 		return update

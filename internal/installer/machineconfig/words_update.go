@@ -2,6 +2,7 @@ package machineconfig
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	katav1 "github.com/katagate/katagate/api/v1"
@@ -107,7 +108,7 @@ func (c updateSoaking) Words() cause.Words {
 type updateUnapproved struct {
 	update   memory.Update
 	approval string
-	isTried  bool
+	untried  []string
 }
 
 func (c updateUnapproved) Words() cause.Words {
@@ -120,7 +121,9 @@ func (c updateUnapproved) pending(nodes int) katav1.PendingApproval {
 	switch {
 	case c.update.Held != "":
 		message = "This accepts " + describeChange(c.update) + ". The pool has a newer config, which then goes to one wave, and stops there too."
-	case !c.isTried:
+	case slices.Contains(c.untried, katav1.RoleLabel):
+		message = "No node with the role kata-oc has the change yet. The update goes on, and stops again once it has reached such a node."
+	case len(c.untried) > 0:
 		message = "No node that uses the new settings has them yet. The update goes on, node by node, and stops again at the first that does."
 	}
 	return katav1.PendingApproval{Name: c.approval, Message: message}
