@@ -299,9 +299,6 @@ func (h *history) startKataPod() {
 func (h *history) endKataPods() {
 	for _, pod := range h.userPods() {
 		h.drop(pod)
-		if h.Watched != "" {
-			h.unwatchedPodsEndedAt = h.now()
-		}
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 // budgetLag is how long the operator may take to notice that a PodDisruptionBudget has changed.
 const budgetLag = time.Minute
 
-// unwatchedPodLag is the same for the end of a Kata pod that it does not watch.
+// unwatchedPodLag is the same for a Kata pod that it does not watch, and that ends or turns idle.
 const unwatchedPodLag = 30 * time.Second
 
 // holdsRemoval leaves out an idle pod, and one that was idle until a moment ago.
@@ -27,8 +27,16 @@ func (h *Host) hasBusyPods() bool { return slices.ContainsFunc(h.kataPods(), h.w
 
 func (w *World) hasBusyPods() bool { return slices.ContainsFunc(w.userPods(), w.holdsRemoval) }
 
+// notePodChange takes nil for a pod that has ended.
+func (w *World) notePodChange(before, after *corev1.Pod) {
+	isUnwatched := w.Watched != "" && before.Namespace != w.Watched && before.Namespace != namespace
+	if isUnwatched && !isIdle(before) && (after == nil || isIdle(after)) {
+		w.unwatchedPodFreedAt = w.now()
+	}
+}
+
 func (w *World) mayHaveBusyPods() bool {
-	return w.hasBusyPods() || unwatchedPodsLag.allows(w.now().Sub(w.unwatchedPodsEndedAt) <= unwatchedPodLag)
+	return w.hasBusyPods() || unwatchedPodsLag.allows(w.now().Sub(w.unwatchedPodFreedAt) <= unwatchedPodLag)
 }
 
 func (h *Host) mayBeGuardedByBudget() bool {

@@ -128,6 +128,11 @@ func (w *World) noteChange(before, after object) {
 			w.noteWish(host)
 			w.noteFewestWithKata(host)
 		}
+	case *corev1.Pod:
+		if before != nil {
+			remaining, _ := after.(*corev1.Pod)
+			w.notePodChange(before.(*corev1.Pod), remaining)
+		}
 	case *kataConfig:
 		if before != nil && uninstalls(changed) {
 			w.noteEditInUninstall(before.(*kataConfig), changed)

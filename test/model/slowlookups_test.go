@@ -60,3 +60,21 @@ func TestADeletionThatAnUnwatchedPodHoldsSeldomListsAllPods(t *testing.T) {
 	w.Run(10 * time.Minute)
 	assert.InDelta(t, 30, lists, 12)
 }
+
+func TestAnUnwatchedPodThatTurnsIdleFreesADeletionWithinHalfAMinute(t *testing.T) {
+	w, hosts := installed(t, 2, "")
+	w.Watched = "elsewhere"
+	w.Restart()
+	w.StartPod("db", "kata", hosts[0])
+	hosts[1].Exclude(true)
+	w.Operate()
+	w.DeleteConfig()
+	w.Run(time.Minute)
+
+	w.MarkIdle("db", true)
+	w.Operate()
+	w.CheckStatusAtRest()
+	assert.Equal(t, katav1.ReasonBlockedByExistingKataPods, hosts[1].Record().Reason)
+	w.Run(30 * time.Second)
+	assert.NotEqual(t, "True/BlockedByExistingKataPods", inProgress(w))
+}

@@ -50,8 +50,8 @@ type World struct {
 	APIs     facts.APIs
 	// Watched is the only namespace whose pods are cached, if it is set.
 	Watched string
-	// unwatchedPodsEndedAt is when a history last ended Kata pods that the cache did not show.
-	unwatchedPodsEndedAt time.Time
+	// unwatchedPodFreedAt is when a Kata pod that the cache does not show last ended, or turned idle.
+	unwatchedPodFreedAt time.Time
 	// SparesSettings is a node disruption policy under which Kata's drop-ins cost no reboot.
 	SparesSettings bool
 	// BuildsHang keeps the MCO from finishing a layered image.
