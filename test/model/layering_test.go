@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	katav1 "github.com/katagate/katagate/api/v1"
+	"github.com/katagate/katagate/controllers"
 	"github.com/katagate/katagate/test/model"
 )
 
@@ -173,4 +174,26 @@ func TestTheImageThatIsBuiltWhenAnUnrelatedConfigGoesIsNoFix(t *testing.T) {
 	w.RebuildImage()
 	w.Run(aWhile)
 	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+}
+
+func TestAConfigThatReturnsBeforeItsImageReachesNoFurtherNode(t *testing.T) {
+	inEachCase(t, map[string]bool{"the first node has failed": false, "its drain hangs": true}, func(t *testing.T, drainHangs bool) {
+		w := installedWithImage(t, "")
+		hosts := w.Hosts()
+		hosts[0].DrainHangs = drainHangs
+		w.Apply(settings(wrongInitrd) + ", rollout: {maxUnavailable: 2}")
+		w.Run(aWhile)
+		w.Apply(settings(moreMemory))
+		w.Pass(controllers.FreshPass)
+		w.Apply(settings(moreMemory) + ", " + paused)
+		w.Run(aWhile)
+
+		w.PickBackwards()
+		w.Apply(settings(wrongInitrd) + ", rollout: {maxUnavailable: 2}")
+		w.Run(aWhile)
+		hosts[0].DrainHangs = false
+		w.Run(aWhile)
+		assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+		assert.Equal(t, "True/UpdateHalted", degraded(w))
+	})
 }

@@ -34,7 +34,8 @@ func (f fleet) missedTarget(update memory.Update) string {
 	}
 	for _, m := range left {
 		isSent := mco.IsRenderedFor(m.Node.Machine.Desired, katav1.PoolName) && !f.wentBack(update, m)
-		if isSent && slices.Contains(onTrial, m.Node.Name) {
+		isAheadOfImage := m.Node.Machine.Desired == f.ours.Target && slices.Contains(update.Retried, m.Node.Name) // see sentInAnotherImage
+		if isSent && !isAheadOfImage && slices.Contains(onTrial, m.Node.Name) {
 			return f.desiredBy(m)
 		}
 	}
@@ -114,7 +115,23 @@ func (f fleet) following(before memory.Update) memory.Update {
 	if before.Target != "" && f.mustStop(next) {
 		next.Wave = f.earlierFirstWave(next.Target)
 	}
+	next.Wave = append(next.Wave, f.sentInAnotherImage(before, next.Retried)...)
 	return next
+}
+
+// sentInAnotherImage is the unproven nodes that have a config to which the pool has just returned. The pool's
+// layered image lags behind its config, so they would seem to be on another target until the build is done.
+func (f fleet) sentInAnotherImage(before memory.Update, unproven []string) (wave []memory.WaveNode) {
+	config := f.ours.Target
+	if config == mco.WithoutImage(before.Target) || config == f.OwnPool.Baseline.Config {
+		return nil
+	}
+	for _, m := range f.notStarted(f.target()) {
+		if m.Node.Machine.Desired == config && slices.Contains(unproven, m.Node.Name) {
+			wave = append(wave, memory.WaveNode{Name: m.Node.Name})
+		}
+	}
+	return wave
 }
 
 // stillRetried leaves out the nodes that a revert has reached. If such a node still fails, no change is to blame.
