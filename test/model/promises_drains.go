@@ -29,7 +29,7 @@ func (w *World) hasBusyPods() bool { return slices.ContainsFunc(w.userPods(), w.
 
 // notePodChange takes nil for a pod that has ended.
 func (w *World) notePodChange(before, after *corev1.Pod) {
-	isUnwatched := w.Watched != "" && before.Namespace != w.Watched && before.Namespace != namespace
+	isUnwatched := !observer{w}.watches(before)
 	if isUnwatched && !isIdle(before) && (after == nil || isIdle(after)) {
 		w.unwatchedPodFreedAt = w.now()
 	}
