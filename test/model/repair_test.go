@@ -7,6 +7,7 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 	"github.com/katagate/katagate/test/model"
@@ -140,4 +141,22 @@ func TestDeletingBadSettingsByHandSendsThemToNoFurtherNode(t *testing.T) {
 		assert.Equal(t, "True/UpdateHalted", degraded(w))
 		assert.Equal(t, s.wantBroken, withSettings(w, "kata", wrongInitrd))
 	})
+}
+
+func TestDeletingBadSettingsByHandKeepsTheHaltWhileOneProbeCannotTell(t *testing.T) {
+	w, hosts := installed(t, 4, "")
+	w.Apply(settings(wrongInitrd))
+	w.Run(aWhile)
+	hosts[0].Leave()
+	hosts[3].Unreadable = true
+	w.Run(time.Minute)
+	require.Equal(t, halted, degraded(w))
+
+	model.Delete[*mcfgv1.MachineConfig](w, katav1.SettingsConfigName)
+	w.Render()
+	w.Run(5 * time.Minute)
+	hosts[3].Unreadable = false
+	w.Run(aWhile)
+	assert.Equal(t, halted, degraded(w))
+	assert.Empty(t, withSettings(w, "kata", wrongInitrd))
 }

@@ -102,6 +102,7 @@ func (f fleet) unreportedPlace(file facts.SettingsFile, found configFiles) place
 func (f fleet) givenSettings() facts.Digests {
 	given := facts.Digests{}
 	maps.Copy(given, f.settingsIn(f.OwnPool.Baseline.Config))
+	maps.Copy(given, f.settingsIn(f.OwnPool.Memory.Update.Target)) // the node that had it may be gone
 	for _, m := range f.ours.members {
 		maps.Copy(given, f.settingsIn(m.Node.Machine.Desired))
 	}
