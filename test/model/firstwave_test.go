@@ -199,19 +199,25 @@ func TestAnUpdateStopsAgainAtTheFirstNodeOfEachClass(t *testing.T) {
 	assert.Equal(t, "True/WaitingForApproval", inProgress(w))
 }
 
-func TestAnUpdateStopsAgainAtTheFirstNodeWithTheRole(t *testing.T) {
+// triedWithoutTheRole returns an update that awaits its approval after w0, which runs only an additional class.
+func triedWithoutTheRole(t *testing.T) (*model.World, []*model.Host) {
 	w := model.New(t)
-	first := w.Workers(4)[0]
-	first.TDX, first.NoInitrd = true, true
+	hosts := w.Workers(4)
+	hosts[0].TDX, hosts[0].NoInitrd = true, true
 	w.Apply(tdx + ", rollout: {maxFailures: 1, maxUnavailable: 2, updates: {approval: Manual}}")
 	w.Run(aWhile)
 	require.Equal(t, []string{"w1", "w2", "w3"}, w.WithRole())
 	require.Equal(t, []string{"w0"}, withClass(w, model.TDX))
-	w.Apply(tdx + ", rollout: {maxFailures: 1, updates: {approval: Manual}}")
+	w.Apply(tdx + ", " + approved)
 	w.Operate()
 	w.AddConfig(katav1.PoolName)
 	w.Run(aWhile)
 	require.Equal(t, []int{2, 1, 1, 1}, w.Reboots())
+	return w, hosts
+}
+
+func TestAnUpdateStopsAgainAtTheFirstNodeWithTheRole(t *testing.T) {
+	w, _ := triedWithoutTheRole(t)
 	assert.Contains(t, w.Config().Status.Approvals[0].Message, "No node with the role kata-oc")
 
 	require.True(t, w.Approve())
@@ -221,6 +227,30 @@ func TestAnUpdateStopsAgainAtTheFirstNodeWithTheRole(t *testing.T) {
 	require.True(t, w.Approve())
 	w.Run(aWhile)
 	assert.Equal(t, []int{2, 2, 2, 2}, w.Reboots())
+}
+
+func TestAnUpdateHaltsWhenTheOnlyNodeThatTriedAClassGoes(t *testing.T) {
+	type story struct {
+		isProven bool
+		remove   func(*model.Host)
+	}
+	exclude := func(host *model.Host) { host.Exclude(true) }
+	inEachCase(t, map[string]story{
+		"deleted before its proof":     {false, (*model.Host).Leave},
+		"deleted before the approval":  {true, (*model.Host).Leave},
+		"excluded before the approval": {true, exclude},
+	}, func(t *testing.T, s story) {
+		w, hosts := triedWithoutTheRole(t)
+		require.True(t, w.Approve())
+		w.RunUntil(func() bool { return hosts[1].Reboots == 2 })
+		if s.isProven {
+			w.Run(aWhile)
+		}
+		s.remove(hosts[1])
+		w.Run(aWhile)
+		assert.Equal(t, []int{1, 1}, []int{hosts[2].Reboots, hosts[3].Reboots})
+		assert.Equal(t, halted, degraded(w))
+	})
 }
 
 func TestAFirstWaveThatLeavesOneClassHaltsNothing(t *testing.T) {

@@ -172,7 +172,8 @@ func (f fleet) untriedClasses(update memory.Update, left []*installer.Member) []
 				continue
 			}
 			changes, mayRemove := f.changesSettingsOf(proof.Handler, update.Target)
-			if changes || mayRemove || (proof.IsMain() && proof.HasLabel) {
+			hasRole := proof.IsMain() && proof.HasLabel
+			if changes || mayRemove || hasRole {
 				untried.Insert(proof.Label)
 			}
 		}

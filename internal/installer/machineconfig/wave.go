@@ -26,9 +26,11 @@ func (f fleet) judgeWave(update memory.Update) memory.Update {
 	trials, proven := f.holdTrials(update, sparesSomeNode)
 
 	update.Wave, update.Failed, update.FirstWave, update.Proven = nil, nil, nil, sets.List(proven)
+	untried := sets.New(f.untriedClasses(update, f.notStarted(update.Target))...)
 	for _, t := range trials {
 		// Removing a node does not clear the change for those that it has yet to reach.
-		isSuspect := sparesSomeNode && (t.Refuted || (len(proven) == 0 && !t.WasLeaving))
+		wasTheOnlyTrial := len(proven) == 0 || untried.HasAny(t.Classes...)
+		isSuspect := sparesSomeNode && (t.Refuted || (wasTheOnlyTrial && !t.WasLeaving))
 		hasYetToRecover := t.result == awaitingProof && hadFailed.Has(t.Name) && t.Refuted
 		switch {
 		case t.result == failed, t.result == withdrawn && isSuspect, hasYetToRecover:
