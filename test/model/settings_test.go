@@ -7,6 +7,7 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
 	katav1 "github.com/katagate/katagate/api/v1"
@@ -292,4 +293,19 @@ func TestALogLevelThatWaitsForASilentProbeSaysSoAndCanBeFreed(t *testing.T) {
 	w.Apply("logLevel: debug, additionalClasses: [{name: kata-gpu}]")
 	w.Run(aWhile)
 	assert.Equal(t, 2, hosts[0].Reboots)
+}
+
+func TestSettingsThatTheMCORendersLateStillGoToOneNodeFirst(t *testing.T) {
+	rollouts := map[string]string{"gated": "maxUnavailable: 3", "ungated": "maxUnavailable: 3, gateUpdates: false"}
+	inEachCase(t, rollouts, func(t *testing.T, rollout string) {
+		w, _ := installed(t, 4, "")
+		w.SetPace("worker", "2")
+		w.Apply(settings(wrongInitrd) + ", rollout: {" + rollout + "}")
+		w.OperateFor(11 * time.Minute)
+		require.Equal(t, "True/ConfigOverridden", degraded(w))
+
+		w.Run(aWhile)
+		assert.Equal(t, []string{"w0"}, withSettings(w, "kata", wrongInitrd))
+		assert.Equal(t, halted, degraded(w))
+	})
 }

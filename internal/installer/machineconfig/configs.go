@@ -107,6 +107,9 @@ type ownConfigs struct {
 	awaitedSince time.Time
 }
 
+// areChanging outlasts renderPatience. However late our change is rendered, it must meet the gate.
+func (c ownConfigs) areChanging() bool { return c.replacesTarget || !c.awaitedSince.IsZero() }
+
 // renderPatience is how long the MCO gets to render a config of ours. If the target
 // still lacks it then, another config overrides it, and the pool must not wait for ever.
 const renderPatience = 10 * time.Minute
