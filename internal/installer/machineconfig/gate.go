@@ -25,7 +25,7 @@ const maxRemembered = 100
 // gate is how an update of kata-oc stands. One that is not gated has no target.
 type gate struct {
 	update memory.Update
-	// left is the members that the MCO has yet to start on.
+	// left is the members that the update's changes have yet to reach.
 	left []*installer.Member
 	// tried is true once the target is proven for the role, and for each class whose settings it changes.
 	tried bool
@@ -100,7 +100,7 @@ func (f fleet) approves(update memory.Update, name string) bool {
 // leftToUpdate is not empty while the update's changes are about to return, or the MCO would find the pool open for them.
 func (f fleet) leftToUpdate(update memory.Update) []*installer.Member {
 	left := f.notStarted(f.target())
-	if len(left) == 0 && f.lacksChangesForNow(update) {
+	if len(left) == 0 && f.onlyLooksFixed(update) {
 		return f.notStarted(update.Target)
 	}
 	return left
@@ -118,7 +118,7 @@ func (f fleet) notStarted(targets ...string) (left []*installer.Member) {
 
 // sparesSomeNode reports whether the update's changes have yet to reach a node. If not, holding them protects none.
 func (f fleet) sparesSomeNode(update memory.Update) bool {
-	if f.lacksChangesForNow(update) {
+	if f.onlyLooksFixed(update) {
 		return len(f.notStarted(update.Target)) > 0
 	}
 	return len(f.notStarted(update.Target, f.target())) > 0

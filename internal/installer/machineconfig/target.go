@@ -81,9 +81,9 @@ func (f fleet) revises(update memory.Update) bool {
 	return len(update.Changed) == 0 || f.isRevert(f.target())
 }
 
-// lacksChangesForNow is true for a target that only looks like a fix, as when somebody
-// has deleted a config of ours. The target that replaces it may have all of the update's changes again.
-func (f fleet) lacksChangesForNow(update memory.Update) bool {
+// onlyLooksFixed is true for a target that lacks the update's changes for now, as when somebody
+// has deleted a config of ours. The target that replaces it may have all of those changes again.
+func (f fleet) onlyLooksFixed(update memory.Update) bool {
 	return update.Target != "" && f.configs.replacesTarget && f.target() != update.Target && f.revises(update)
 }
 
