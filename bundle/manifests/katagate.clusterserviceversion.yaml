@@ -528,6 +528,7 @@ spec:
           - containerruntimeconfigs
           - kubeletconfigs
           - machineosconfigs
+          - machineosbuilds
           verbs:
           - list
           - watch

@@ -70,6 +70,7 @@ func (w *world) rendersBaseline(want facts.RenderedConfig) bool {
 // finishImageBuild gives kata-oc the layered image that the MCO is building, if there is one.
 func (w *world) finishImageBuild() {
 	pool := &w.OwnPool
+	pool.ImageLags = false
 	if pool.UnbuiltContainerfile == "" || pool.Versions == nil {
 		return
 	}

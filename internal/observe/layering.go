@@ -3,6 +3,7 @@ package observe
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
@@ -38,4 +39,16 @@ func (o *Objects) readImage(remembered memory.Image) (image memory.Image, unbuil
 		return remembered, image.Containerfile
 	}
 	return image, ""
+}
+
+// imageLags reports whether an image is known to have been built only for other rendered configs.
+// Its name cannot tell, as the MCO reuses an image for a config that needs no new one.
+func (o *Objects) imageLags(image, config string) bool {
+	var builtFor []string
+	for _, build := range o.OSBuilds {
+		if image != "" && string(build.Status.DigestedImagePushSpec) == image {
+			builtFor = append(builtFor, build.Spec.MachineConfig.Name)
+		}
+	}
+	return len(builtFor) > 0 && !slices.Contains(builtFor, config)
 }

@@ -44,6 +44,7 @@ type Objects struct {
 	KubeletConfigs  []*mcfgv1.KubeletConfig
 	ClusterVersions []*configv1.ClusterVersion
 	OSConfigs       []*mcfgv1.MachineOSConfig
+	OSBuilds        []*mcfgv1.MachineOSBuild
 	// DisruptionPolicy is nil if the cluster has none, or it was not read.
 	DisruptionPolicy *operatorv1.MachineConfiguration
 	// NodeConfig holds the worker latency profile. It is nil likewise.
@@ -99,7 +100,7 @@ func Discover(mapper meta.RESTMapper) (facts.APIs, error) {
 	}
 	apis.KubeletConfig = apis.MachineConfig && serves(ofMCO("KubeletConfig"))
 	apis.NodeConfig = apis.MachineConfig && serves(configv1.GroupVersion.WithKind("Node"))
-	apis.Layering = apis.MachineConfig && serves(ofMCO("MachineOSConfig"))
+	apis.Layering = apis.MachineConfig && serves(ofMCO("MachineOSConfig"), ofMCO("MachineOSBuild"))
 	apis.DisruptionPolicy = apis.MachineConfig && serves(operatorv1.GroupVersion.WithKind("MachineConfiguration"))
 	return apis, errs
 }
@@ -132,6 +133,8 @@ func (o *Objects) Add(object runtime.Object) {
 		o.KubeletConfigs = append(o.KubeletConfigs, object)
 	case *mcfgv1.MachineOSConfig:
 		o.OSConfigs = append(o.OSConfigs, object)
+	case *mcfgv1.MachineOSBuild:
+		o.OSBuilds = append(o.OSBuilds, object)
 	case *operatorv1.MachineConfiguration:
 		if object.Name == "cluster" { // the MCO reads no other
 			o.DisruptionPolicy = object

@@ -32,6 +32,7 @@ func (o *Objects) readOwnPool(live *mcfgv1.MachineConfigPool, config *katav1.Kat
 	pool.HasOurPause = mcobjects.HasOurPause(live)
 
 	pool.Image, pool.UnbuiltContainerfile = o.readImage(pool.Memory.Image)
+	pool.ImageLags = o.imageLags(pool.Image.Name, live.Spec.Configuration.Name)
 	pool.Versions = o.versionsIn(live.Spec.Configuration)
 	if pool.Versions != nil && pool.Image.Name != "" {
 		pool.Versions[mco.LayeredImage] = pool.Image.Containerfile // the image's name changes with each config

@@ -118,7 +118,10 @@ func Sources(apis facts.APIs, namespace string) []Source {
 		sources = append(sources, Source{Object: &operatorv1.MachineConfiguration{}, List: &operatorv1.MachineConfigurationList{}})
 	}
 	if apis.Layering {
-		sources = append(sources, Source{Object: &mcfgv1.MachineOSConfig{}, List: &mcfgv1.MachineOSConfigList{}, StopsReboots: true})
+		sources = append(sources,
+			Source{Object: &mcfgv1.MachineOSConfig{}, List: &mcfgv1.MachineOSConfigList{}, StopsReboots: true},
+			Source{Object: &mcfgv1.MachineOSBuild{}, List: &mcfgv1.MachineOSBuildList{}, StopsReboots: true},
+		)
 	}
 	return append(sources, Source{Object: &katav1.KataConfig{}, List: &katav1.KataConfigList{}, StopsReboots: true})
 }

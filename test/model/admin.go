@@ -156,6 +156,7 @@ func (w *World) Leftovers() []string {
 					left = append(left, name)
 				}
 			case *corev1.Event, *mcfgv1.KubeletConfig, *mcfgv1.MachineOSConfig: // one expires by itself, and the others are the admin's
+			case *mcfgv1.MachineOSBuild: // goes with the MachineOSConfig
 			case *configv1.Node: // the cluster's own
 			default:
 				if o.GetNamespace() != "apps" && kind != reflect.TypeFor[*corev1.Namespace]() {

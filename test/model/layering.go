@@ -72,6 +72,12 @@ func (w *World) build() {
 	}
 	image, isBuilt := w.imageFor(w.ourPool())
 	if !isBuilt {
+		_, digest, _ := strings.Cut(image, "sha256:")
+		w.put(&mcfgv1.MachineOSBuild{
+			ObjectMeta: metav1.ObjectMeta{Name: w.osConfig().Spec.Containerfile[0].Content + "-" + digest},
+			Spec:       mcfgv1.MachineOSBuildSpec{MachineConfig: mcfgv1.MachineConfigReference{Name: w.ourPool().Spec.Configuration.Name}},
+			Status:     mcfgv1.MachineOSBuildStatus{DigestedImagePushSpec: mcfgv1.ImageDigestFormat(image)},
+		})
 		Edit(w, katav1.PoolName, func(config *mcfgv1.MachineOSConfig) {
 			config.Status.CurrentImagePullSpec = mcfgv1.ImageDigestFormat(image)
 		})

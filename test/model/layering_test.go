@@ -197,3 +197,71 @@ func TestAConfigThatReturnsBeforeItsImageReachesNoFurtherNode(t *testing.T) {
 		assert.Equal(t, "True/UpdateHalted", degraded(w))
 	})
 }
+
+func TestAConfigThatReturnsBeforeItsImageStillNeedsItsApproval(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.Apply(settings(moreMemory) + ", " + approved)
+	w.Run(aWhile)
+	require.Equal(t, "True/WaitingForApproval", inProgress(w))
+
+	w.Apply(paused)
+	w.Run(aWhile)
+	w.Apply(settings(moreMemory) + ", " + approved)
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+	assert.Equal(t, "True/WaitingForApproval", inProgress(w))
+}
+
+func TestAHarmlessConfigThatReturnsWithoutTheBadImageIsNotBlamed(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.BuildImages(model.BadContainerfile)
+	w.Apply(settings(moreMemory))
+	w.Run(aWhile)
+	require.Equal(t, halted, degraded(w))
+
+	w.BuildImages(goodContainerfile)
+	w.Apply(paused)
+	w.Run(aWhile)
+	w.Apply(settings(moreMemory))
+	w.Run(aWhile)
+	assert.Equal(t, healthy, degraded(w))
+	assert.Equal(t, []int{3, 2, 2}, w.Reboots())
+}
+
+func TestTheImageOfAConfigThatLackedDeletedSettingsIsNoFix(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.BuildImages("better")
+	w.Apply(settings(wrongInitrd))
+	w.Run(aWhile)
+	require.Equal(t, halted, degraded(w))
+
+	w.PickBackwards()
+	model.Delete[*mcfgv1.MachineConfig](w, katav1.SettingsConfigName)
+	w.Render()
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+	assert.Equal(t, halted, degraded(w))
+}
+
+func TestAFixWhoseImageIsNeverBuiltSaysSo(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.Apply(settings(wrongInitrd))
+	w.Run(aWhile)
+	w.BuildsHang = true
+	w.Apply(settings(moreMemory))
+	w.Run(3 * time.Hour)
+	assert.Contains(t, message(w, katav1.ConditionDegraded), "oc get machineosbuilds")
+
+	w.BuildsHang = false
+	w.Run(aWhile)
+	assert.Equal(t, healthy, degraded(w))
+	assert.Equal(t, []int{3, 2, 2}, w.Reboots())
+}
+
+func TestAnUpdateWhoseImageIsNeverBuiltSaysSo(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.BuildsHang = true
+	w.Apply(settings(moreMemory))
+	w.Run(3 * time.Hour)
+	assert.Contains(t, message(w, katav1.ConditionDegraded), "oc get machineosbuilds")
+}

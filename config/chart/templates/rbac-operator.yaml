@@ -44,7 +44,7 @@ rules:
   resources: [clusterversions, nodes]
   verbs: [list, watch]
 - apiGroups: [machineconfiguration.openshift.io]
-  resources: [machineconfigpools, containerruntimeconfigs, kubeletconfigs, machineosconfigs]
+  resources: [machineconfigpools, containerruntimeconfigs, kubeletconfigs, machineosconfigs, machineosbuilds]
   verbs: [list, watch]
 # The node disruption policy tells which updates need no reboot.
 - apiGroups: [operator.openshift.io]

@@ -67,7 +67,10 @@ func (f fleet) decideGate() gate {
 	g.update, g.stop = update, f.whyStopped(update)
 	g.tried = len(update.Proven) > 0 && len(f.untriedClasses(update, g.left)) == 0
 	if f.isHalted(update) && !f.Intent.Uninstalls() {
-		g.halt = updateHalted{update: update, approval: f.approvalOf(update), member: f.firstMember(update.Failed), upgrading: f.Upgrading}
+		g.halt = updateHalted{
+			update: update, approval: f.approvalOf(update), member: f.firstMember(update.Failed),
+			upgrading: f.Upgrading, imageLags: f.OwnPool.ImageLags,
+		}
 	}
 	g.shut, g.pausedAtRest = f.whyShut(g), f.whyPausedAtRest(g)
 	return g

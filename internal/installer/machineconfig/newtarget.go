@@ -34,8 +34,7 @@ func (f fleet) missedTarget(update memory.Update) string {
 	}
 	for _, m := range left {
 		isSent := mco.IsRenderedFor(m.Node.Machine.Desired, katav1.PoolName) && !f.wentBack(update, m)
-		isAheadOfImage := m.Node.Machine.Desired == f.ours.Target && slices.Contains(update.Retried, m.Node.Name) // see sentInAnotherImage
-		if isSent && !isAheadOfImage && slices.Contains(onTrial, m.Node.Name) {
+		if isSent && slices.Contains(onTrial, m.Node.Name) {
 			return f.desiredBy(m)
 		}
 	}
@@ -53,7 +52,7 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 		return update
 	case update.Target == "":
 		return f.judgeWave(next)
-	case f.configs.replacesTarget || f.OwnPool.Versions == nil: // it is too early to tell
+	case f.isTooEarlyToTell():
 		return update
 	case f.revises(update) || !f.sparesSomeNode(update):
 		return f.judgeWave(next)
@@ -63,6 +62,11 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 	}
 	next.Failed = update.Failed // the changes that they failed on are still there
 	return f.judgeWave(next)
+}
+
+// isTooEarlyToTell is true while the pool's target is about to change again, or its content is not known yet.
+func (f fleet) isTooEarlyToTell() bool {
+	return f.configs.replacesTarget || f.OwnPool.ImageLags || f.OwnPool.Versions == nil
 }
 
 // onReplacedTarget names the working nodes that are taking a config which is no longer the pool's target.
@@ -115,23 +119,7 @@ func (f fleet) following(before memory.Update) memory.Update {
 	if before.Target != "" && f.mustStop(next) {
 		next.Wave = f.earlierFirstWave(next.Target)
 	}
-	next.Wave = append(next.Wave, f.sentInAnotherImage(before, next.Retried)...)
 	return next
-}
-
-// sentInAnotherImage is the unproven nodes that have a config to which the pool has just returned. The pool's
-// layered image lags behind its config, so they would seem to be on another target until the build is done.
-func (f fleet) sentInAnotherImage(before memory.Update, unproven []string) (wave []memory.WaveNode) {
-	config := f.ours.Target
-	if config == mco.WithoutImage(before.Target) || config == f.OwnPool.Baseline.Config {
-		return nil
-	}
-	for _, m := range f.notStarted(f.target()) {
-		if m.Node.Machine.Desired == config && slices.Contains(unproven, m.Node.Name) {
-			wave = append(wave, memory.WaveNode{Name: m.Node.Name})
-		}
-	}
-	return wave
 }
 
 // stillRetried leaves out the nodes that a revert has reached. If such a node still fails, no change is to blame.

@@ -36,6 +36,9 @@ func (f fleet) reportUpdate() installer.Work {
 	}
 	removals, isBehindRemovals := g.shut.(awaitsRemovals)
 	work.Background = cmp.Or(g.stop, f.configs.work.Background, f.atLivePace().stopped(), cause.Cause(gatedUpdate(wave)))
+	if f.OwnPool.ImageLags && len(wave) == 0 && g.stop == nil {
+		work.Background = buildingImage
+	}
 	if isBehindRemovals {
 		work.Background = removals
 	}

@@ -33,14 +33,17 @@ func (nodes awaitsRemovals) Words() cause.Words {
 
 var firstWaveIsDue = cause.Say(katav1.ReasonOtherUpdate, "The pool kata-oc is being updated. Further nodes join it once Kata is proven on a first wave.")
 
+var buildingImage = cause.Say(katav1.ReasonWaitingForRender, "The update of the pool kata-oc waits for the MCO to build the layered image for its new config.").
+	Then("See", "get", "machineosbuilds")
+
 var notWorthUpdating = cause.Say(katav1.ReasonUninstalling, "The nodes of kata-oc are not updated, as they are about to leave it.")
 
 type updateHalted struct {
 	update   memory.Update
 	approval string
 	// member is a failed node that is still in the pool, if there is one.
-	member    string
-	upgrading bool
+	member               string
+	upgrading, imageLags bool
 }
 
 func (c updateHalted) Words() cause.Words {
@@ -60,7 +63,10 @@ func (c updateHalted) Words() cause.Words {
 	if len(unproven) > 0 {
 		words.Text += " Kata was not yet proven with " + change + " when " + text.List(unproven, 3) + " left the pool, the selection or a class."
 	}
-	if c.update.Held != "" {
+	switch {
+	case c.imageLags:
+		words.Text += " The pool's newer config counts once the MCO has built its layered image, which oc get machineosbuilds shows."
+	case c.update.Held != "":
 		words.Text += " The pool's newer config still has that change, so it waits too."
 	}
 	words.Text += " The update goes on by itself when that change is reverted or fixed. To go on until the next failure, approve " +

@@ -137,6 +137,8 @@ type OwnPool struct {
 	SparesReboot bool
 	// Image is the layered image that its nodes should run, if it has one.
 	Image memory.Image
+	// ImageLags is true while Image is still that of another rendered config. The MCO starts no node meanwhile.
+	ImageLags bool
 	// UnbuiltContainerfile is the version of a Containerfile whose image the MCO has yet to build, or empty.
 	UnbuiltContainerfile string
 }

@@ -28,6 +28,7 @@ func installCRDs(ctx context.Context, c client.Client, dir string) error {
 	crds = append(crds,
 		schemaless("machineconfiguration.openshift.io", "v1", "ControllerConfig", "controllerconfigs"),
 		schemaless("machineconfiguration.openshift.io", "v1", "MachineOSConfig", "machineosconfigs"),
+		schemaless("machineconfiguration.openshift.io", "v1", "MachineOSBuild", "machineosbuilds"),
 		schemaless("config.openshift.io", "v1", "Scheduler", "schedulers"),
 		schemaless("config.openshift.io", "v1", "FeatureGate", "featuregates"),
 		schemaless("config.openshift.io", "v1", "Node", "nodes"),
