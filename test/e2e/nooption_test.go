@@ -126,15 +126,17 @@ func badConfigReachesOneNode(t *testing.T, c *harness.Cluster) {
 	assert.Equal(t, map[string]int{hit: 2}, c.Rebooted())
 }
 
+const quietConfig = `---
+{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfig, spec: {kernelArguments: [quiet], config: {ignition: {version: 3.2.0}}},
+ metadata: {name: 60-quiet, labels: {machineconfiguration.openshift.io/role: kata-oc}}}`
+
 func closedWindowHoldsAnUpdate(t *testing.T, c *harness.Cluster) {
 	opens := time.Now().UTC().Add(6 * time.Hour)
 	c.Apply(fmt.Sprintf("rollout: {windows: [{start: '%s', end: '%s'}]}", opens.Format("15:04"), opens.Add(time.Hour).Format("15:04")))
 	c.Eventually(func(t *assert.CollectT) { assert.True(t, poolIsPaused(c), "the pool is paused at rest") })
 
 	before := rendered(c)
-	c.ApplyYAML(`---
-{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfig, spec: {kernelArguments: [quiet], config: {ignition: {version: 3.2.0}}},
- metadata: {name: 60-quiet, labels: {machineconfiguration.openshift.io/role: kata-oc}}}`)
+	c.ApplyYAML(quietConfig)
 	c.WaitForCondition(katav1.ConditionInProgress, "True/OutsideWindow")
 	assert.NotEqual(t, before, rendered(c))
 	assert.True(t, poolIsPaused(c))
@@ -177,7 +179,21 @@ func layeredImageIsGated(t *testing.T, c *harness.Cluster) {
 	finish("worker-1", image)
 	waitUntilBothAreReady(c)
 
-	t.Log("So is the return to the stock image.")
+	t.Log("A new config awaits its build, which may reuse the image.")
+	noteBuild := func(config string) {
+		c.ApplyYAML(`---
+{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineOSBuild, metadata: {name: ` + config + `},
+ spec: {machineConfig: {name: ` + config + `}}, status: {digestedImagePushSpec: "` + image + `"}}`)
+	}
+	noteBuild(rendered(c))
+	c.ApplyYAML(quietConfig)
+	assert.Contains(t, c.WaitForCondition(katav1.ConditionInProgress, "True/WaitingForRender"), "oc get machineosbuilds")
+	noteBuild(rendered(c))
+	c.WaitForCondition(katav1.ConditionInProgress, "True/Updating")
+	c.Run("delete", "machineconfig", "60-quiet")
+	c.WaitUntilFinished()
+
+	t.Log("The return to the stock image is gated too.")
 	c.Run("delete", "machineosconfig", "kata-oc")
 	annotate("worker-0", "desiredImage", "")
 	c.Eventually(func(t *assert.CollectT) { assert.True(t, poolIsPaused(c)) })
