@@ -309,3 +309,27 @@ func TestSettingsThatTheMCORendersLateStillGoToOneNodeFirst(t *testing.T) {
 		assert.Equal(t, halted, degraded(w))
 	})
 }
+
+// renderOverridden plays a MachineConfig that keeps katagate's file at its present content.
+func renderOverridden(w *model.World) {
+	target := func() string { return model.Get[*mcfgv1.MachineConfigPool](w, katav1.PoolName).Spec.Configuration.Name }
+	files := model.Get[*mcfgv1.MachineConfig](w, target()).Spec.Config
+	w.Render()
+	model.Edit(w, target(), func(config *mcfgv1.MachineConfig) { config.Spec.Config = files })
+}
+
+func TestOverriddenSettingsLeaveOthersUpdatesAtThePoolsPace(t *testing.T) {
+	const rollout = ", rollout: {maxUnavailable: 4}"
+	w, _ := installed(t, 8, settings("hypervisor.qemu.default_memory = 3072")+rollout)
+	w.Apply(settings(moreMemory) + rollout)
+	w.Operate()
+	renderOverridden(w)
+	w.Run(2 * time.Hour)
+	require.Equal(t, "True/ConfigOverridden", degraded(w))
+	w.SetPace(katav1.PoolName, "2")
+	w.Run(time.Minute)
+
+	w.AddConfig(katav1.PoolName)
+	renderOverridden(w)
+	assert.Equal(t, 2, mostAtOnce(w))
+}

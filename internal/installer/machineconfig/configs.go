@@ -105,10 +105,9 @@ type ownConfigs struct {
 	replacesTarget bool
 	// awaitedSince is set while the target lacks what we have written.
 	awaitedSince time.Time
+	// haveArrived is true on the pass that ends that wait. It may have outlasted renderPatience.
+	haveArrived bool
 }
-
-// areChanging outlasts renderPatience. However late our change is rendered, it must meet the gate.
-func (c ownConfigs) areChanging() bool { return c.replacesTarget || !c.awaitedSince.IsZero() }
 
 // renderPatience is how long the MCO gets to render a config of ours. If the target
 // still lacks it then, another config overrides it, and the pool must not wait for ever.
@@ -134,6 +133,7 @@ func (f fleet) keepOwnConfigs() ownConfigs {
 	}
 	configs := ownConfigs{work: work, replacesTarget: logLevel.isStale || settings.isStale}
 	if !isOnItsWay {
+		configs.haveArrived = !f.OwnPool.Memory.RenderAwaitedSince.IsZero()
 		return configs
 	}
 

@@ -40,7 +40,7 @@ type gate struct {
 
 func (f fleet) decideGate() gate {
 	update := f.OwnPool.Memory.Update
-	update.Own = update.Own || f.configs.areChanging()
+	update.Own = update.Own || f.configs.replacesTarget || f.configs.haveArrived
 	isGated := f.Intent.Spec.Rollout.GatesUpdates() || update.Own || update.Inherited
 	if f.takingOver() || !isGated {
 		return gate{update: memory.Update{Retried: f.stillToRemember(update)}}
@@ -61,7 +61,7 @@ func (f fleet) decideGate() gate {
 	}
 	isOver := len(g.left) == 0 && len(update.Wave) == 0 && !f.isHalted(update)
 	if isOver {
-		update = memory.Update{Own: f.configs.areChanging(), Retried: f.stillToRemember(update)}
+		update = memory.Update{Own: f.configs.replacesTarget, Retried: f.stillToRemember(update)}
 	}
 
 	g.update, g.stop = update, f.whyStopped(update)

@@ -37,7 +37,7 @@ func isArriving(m *installer.Member) bool {
 // paceNow is the maxUnavailable that kata-oc should have.
 func (f fleet) paceNow(aboutToJoin bool) *intstr.IntOrString {
 	switch {
-	case f.gate.triesOneFirst():
+	case f.gate.triesOneFirst(), f.mayGetOurChangeNext():
 		// The MCO counts cordoned and dead nodes against the pace.
 		return new(intstr.FromInt(min(1+len(f.ours.load.Blockers), f.updateLimit())))
 	case f.gate.update.Own || aboutToJoin || f.anyMember(isArriving):
@@ -46,6 +46,11 @@ func (f fleet) paceNow(aboutToJoin bool) *intstr.IntOrString {
 		return f.ours.MaxUnavailable
 	}
 	return f.idlePace()
+}
+
+// mayGetOurChangeNext is true for a pool at rest whose target still lacks a config of ours, however long that has lasted.
+func (f fleet) mayGetOurChangeNext() bool {
+	return !f.configs.awaitedSince.IsZero() && len(f.notStarted(f.target())) == 0
 }
 
 // updateLimit is how many nodes may be unavailable in the update. Other people's updates go at the pool's usual pace.
