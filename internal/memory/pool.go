@@ -80,6 +80,8 @@ type Update struct {
 	// Untried has the label of each class that still had to be tried when the update was
 	// cleared. The update stops again at the first node of each.
 	Untried []string `json:"untried,omitempty"`
+	// Passed has the label of each class that was proven at an earlier stop, and so needs no node to vouch for it at the next.
+	Passed []string `json:"passed,omitempty"`
 	// Accepted has the earlier configs that some nodes still run, and that were let reach all nodes.
 	Accepted []string `json:"accepted,omitempty"`
 }

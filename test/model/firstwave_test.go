@@ -250,7 +250,53 @@ func TestAnUpdateHaltsWhenTheOnlyNodeThatTriedAClassGoes(t *testing.T) {
 		w.Run(aWhile)
 		assert.Equal(t, []int{1, 1}, []int{hosts[2].Reboots, hosts[3].Reboots})
 		assert.Equal(t, halted, degraded(w))
+
+		hosts[2].Reboot()
+		hosts[3].Reboot()
+		w.Run(aWhile)
+		assert.Equal(t, halted, degraded(w), "for a moment, no node that was left had the role")
 	})
+}
+
+func twoClasses(tdxSettings, gpuSettings string) string {
+	const classes = "additionalClasses: [{name: kata-tdx, settings: %q}, {name: kata-gpu, nodeSelector: {matchLabels: {gpu: 'true'}}, settings: %q}]"
+	return fmt.Sprintf(classes, tdxSettings, gpuSettings)
+}
+
+func TestTheFirstNodeOfAClassMayLeaveAnotherClass(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(3, "gpu=true")
+	hosts[1].TDX, hosts[2].TDX = true, true
+	w.Apply(twoClasses("", ""))
+	w.Run(aWhile)
+	w.Apply(twoClasses(moreMemory, ""))
+	w.RunUntil(func() bool { return hosts[1].Reboots == 2 })
+	hosts[1].Label("gpu=false")
+	w.Run(aWhile)
+	assert.Equal(t, healthy, degraded(w))
+	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
+}
+
+func TestAClassThatWasApprovedNeedsNoNodeToStay(t *testing.T) {
+	w := model.New(t)
+	hosts := w.Workers(4)
+	hosts[0].TDX, hosts[2].TDX = true, true
+	hosts[1].Label("gpu=true")
+	hosts[3].Label("gpu=true")
+	w.Apply(twoClasses("", ""))
+	w.Run(aWhile)
+	w.Apply(twoClasses(moreMemory, moreMemory) + ", " + approved)
+	w.Run(aWhile)
+	require.True(t, w.Approve())
+	w.Run(aWhile)
+	require.Equal(t, []int{2, 2, 1, 1}, w.Reboots())
+
+	hosts[0].Leave()
+	w.Run(aWhile)
+	assert.Equal(t, healthy, degraded(w))
+	require.True(t, w.Approve())
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 2, 2}, w.Reboots())
 }
 
 func TestAFirstWaveThatLeavesOneClassHaltsNothing(t *testing.T) {

@@ -154,7 +154,7 @@ func (f fleet) goOnRegardless(update memory.Update) memory.Update {
 	next.Retried = sets.List(sets.New(next.Retried...).Delete(names(update.Failed)...)) // or the excused nodes would halt the next target too
 	if next.Target == update.Target {
 		next.Changed, next.Wave, next.Excused = update.Changed, update.Wave, slices.Concat(update.Excused, names(update.Failed))
-		next.Cleared, next.Untried = update.Cleared, update.Untried
+		next.Cleared, next.Untried, next.Passed = update.Cleared, update.Untried, update.Passed
 	}
 	return f.judgeWave(next)
 }
@@ -175,7 +175,7 @@ func (f fleet) untriedClasses(update memory.Update, left []*installer.Member) []
 				continue
 			}
 			changes, mayRemove := f.changesSettingsOf(proof.Handler, update.Target)
-			hasRole := proof.IsMain() && proof.HasLabel
+			hasRole := proof.IsMain() && f.worked(update, m, proof) // even while it reboots
 			if changes || mayRemove || hasRole {
 				untried.Insert(proof.Label)
 			}

@@ -102,6 +102,9 @@ func (f fleet) followSoak(update memory.Update) memory.Update {
 		return update
 	}
 	update.Cleared, update.Untried = true, untried
+	if update.StopsAgain() {
+		update.Passed = update.Proven
+	}
 	update.FirstWave, update.SoakingSince = nil, time.Time{}
 	return update
 }

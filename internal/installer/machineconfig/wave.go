@@ -21,19 +21,17 @@ func (f fleet) judgeWave(update memory.Update) memory.Update {
 	sparesSomeNode, hadFailed := f.sparesSomeNode(update), sets.New(names(update.Failed)...)
 	staysOnTrial := sparesSomeNode && f.mustStop(update)
 	if staysOnTrial {
-		update.Proven = nil // until the update is cleared, only a node that is still there vouches for it
+		update.Proven = update.Passed // until the update is cleared, only a node that is still there vouches for it
 	}
 	trials, proven := f.holdTrials(update, sparesSomeNode)
 
 	update.Wave, update.Failed, update.FirstWave, update.Proven = nil, nil, nil, sets.List(proven)
-	untried := sets.New(f.untriedClasses(update, f.notStarted(update.Target))...)
 	for _, t := range trials {
 		// Removing a node does not clear the change for those that it has yet to reach.
-		wasTheOnlyTrial := len(proven) == 0 || untried.HasAny(t.Classes...)
-		isSuspect := sparesSomeNode && (t.Refuted || (wasTheOnlyTrial && !t.WasLeaving))
+		isSuspect := t.result == withdrawn && sparesSomeNode && (t.Refuted || f.leavesUpdateUntried(update, t.WaveNode))
 		hasYetToRecover := t.result == awaitingProof && hadFailed.Has(t.Name) && t.Refuted
 		switch {
-		case t.result == failed, t.result == withdrawn && isSuspect, hasYetToRecover:
+		case t.result == failed, isSuspect, hasYetToRecover:
 			update.Failed = append(update.Failed, t.WaveNode)
 		case t.result == awaitingProof, t.result == provenButDown && staysOnTrial:
 			update.Wave = append(update.Wave, t.WaveNode)
@@ -43,6 +41,20 @@ func (f fleet) judgeWave(update memory.Update) memory.Update {
 	}
 	update.SoakingSince = f.soakingSince(update)
 	return update
+}
+
+// leavesUpdateUntried is true for a withdrawn node that was the only one to try the update, or one of its classes.
+func (f fleet) leavesUpdateUntried(update memory.Update, node memory.WaveNode) bool {
+	if node.WasLeaving {
+		return false
+	}
+	untried := sets.New(f.untriedClasses(update, f.notStarted(update.Target))...)
+	for _, m := range f.ours.members {
+		if m.Node.Name == node.Name && m.Wanted { // it has left only a class
+			untried.Delete(provenClasses(m, update.Target)...)
+		}
+	}
+	return len(update.Proven) == 0 || untried.HasAny(node.Classes...)
 }
 
 // holdTrials judges each node that is, or should be, on trial. It also returns the
