@@ -204,7 +204,10 @@ func (w *world) settle() error {
 		w.last = plan.Make(&w.Snapshot, w.now)
 		w.words = status.Describe(w.last, &w.status)
 		applied := w.apply(w.last)
-		if !applied && !rendered && !reported {
+		if applied || rendered || reported {
+			continue
+		}
+		if !w.finishImageBuild() { // a build takes minutes, so the operator has acted by then
 			w.decisive = sets.New(w.last.Work.Decisive...)
 			return nil
 		}

@@ -67,14 +67,16 @@ func (w *world) rendersBaseline(want facts.RenderedConfig) bool {
 	return isKnown && !differInOurs(rendered, want) && maps.Equal(baseline.Versions, w.OwnPool.Versions)
 }
 
-// finishImageBuild gives kata-oc the layered image that the MCO is building, if there is one.
-func (w *world) finishImageBuild() {
+// finishImageBuild gives kata-oc the layered image that the MCO is building, and reports whether there was one.
+func (w *world) finishImageBuild() bool {
 	pool := &w.OwnPool
-	pool.ImageLags = false
-	if pool.UnbuiltContainerfile == "" || pool.Versions == nil {
-		return
+	hasNewContainerfile := pool.UnbuiltContainerfile != "" && pool.Versions != nil
+	isBuilding := hasNewContainerfile || pool.ImageLags
+	if hasNewContainerfile {
+		pool.Image = memory.Image{Name: "planned-image", Containerfile: pool.UnbuiltContainerfile}
+		pool.Versions = maps.Clone(pool.Versions)
+		pool.Versions[mco.LayeredImage] = pool.Image.Containerfile
 	}
-	pool.Image = memory.Image{Name: "planned-image", Containerfile: pool.UnbuiltContainerfile}
-	pool.Versions = maps.Clone(pool.Versions)
-	pool.Versions[mco.LayeredImage] = pool.Image.Containerfile
+	pool.UnbuiltContainerfile, pool.ImageLags = "", false
+	return isBuilding
 }

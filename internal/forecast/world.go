@@ -92,7 +92,6 @@ func newWorld(start *facts.Snapshot, last *status.Last, now time.Time, reboot es
 		n.Labels, n.PodsKnown, n.OldProbePod = labels.Merge(n.Labels, nil), true, ""
 		n.Memory, n.Outdated = withShortWaitsOver(n.Memory, now), false
 	}
-	w.finishImageBuild()
 	return w
 }
 

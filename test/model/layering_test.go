@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -264,4 +265,57 @@ func TestAnUpdateWhoseImageIsNeverBuiltSaysSo(t *testing.T) {
 	w.Apply(settings(moreMemory))
 	w.Run(3 * time.Hour)
 	assert.Contains(t, message(w, katav1.ConditionDegraded), "oc get machineosbuilds")
+}
+
+func TestAnApprovalTellsOfANewerConfigDuringItsBuild(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.Apply(settings(moreMemory) + ", " + approved)
+	w.Run(aWhile)
+	w.BuildsHang = true
+	w.AddConfig("worker")
+	w.Run(10 * time.Minute)
+	assert.Contains(t, w.Config().Status.Approvals[0].Message, "newer config")
+}
+
+func TestTheMCOStartsOnANewImageOnlyOnceTheGateHasSeenIt(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.BuildsHang = true
+	w.AddBadConfig()
+	w.Run(5 * time.Minute)
+	w.BuildsHang = false
+	w.Render() // the image is built
+	w.Assign()
+
+	w.BuildsHang = true
+	w.AddConfig(katav1.PoolName)
+	w.Render()
+	w.Run(30 * time.Minute)
+	w.BuildsHang = false
+	w.Run(aWhile)
+	assert.Len(t, w.WithRole(), 2)
+}
+
+func TestAPlanDuringABuildNamesWhatTheApprovalOfAHaltReboots(t *testing.T) {
+	inEachCase(t, map[string]func(*model.World){
+		"of a new config":        func(w *model.World) { w.AddConfig(katav1.PoolName) },
+		"of a new Containerfile": func(w *model.World) { w.BuildImages("better") },
+	}, func(t *testing.T, change func(*model.World)) {
+		w := installedWithImage(t, "")
+		w.Apply(settings(moreMemory))
+		w.RunUntil(func() bool { return w.Hosts()[0].Reboots == 2 })
+		w.Hosts()[0].NoInitrd = true
+		w.Run(aWhile)
+		require.Equal(t, halted, degraded(w))
+		w.BuildsHang = true
+		change(w)
+		w.Run(5 * time.Minute)
+
+		w.Apply(settings(moreMemory) + ", rollout: {approvedChanges: [" + w.Config().Status.Approvals[0].Name + "]}")
+		planned := slices.Concat(w.Plan().Waves...)
+		w.Run(time.Minute)
+		w.BuildsHang = false
+		w.Run(aWhile)
+		assert.Equal(t, []int{3, 2, 2}, w.Reboots())
+		assert.Len(t, planned, 3)
+	})
 }

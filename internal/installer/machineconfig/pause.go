@@ -31,6 +31,8 @@ func (f fleet) whyShut(g gate) cause.Cause {
 		return gateShut(names(g.update.Wave))
 	case g.stop != nil:
 		return g.stop
+	case f.OwnPool.ImageLags: // or the MCO would start on the new image before we had seen it
+		return buildingImage
 	case f.configs.replacesTarget || g.update.Target != f.target():
 		return waitingForRender
 	case !f.OwnPool.Memory.PausedSince.IsZero(): // a removal that was granted beside an open gate is within the budget
