@@ -195,3 +195,40 @@ func TestASlowGuestImageDoesNotHaltAnUpdateThatHasReachedEveryNode(t *testing.T)
 	assert.Equal(t, healthy, degraded(w))
 	assert.Equal(t, ready, hosts[0].State())
 }
+
+func TestAFailureOnAConfigThatWasNeverSeenIsNotBlamedOnTheOneBefore(t *testing.T) {
+	type story struct {
+		nodes          int
+		isRevertedSoon bool
+	}
+	inEachCase(t, map[string]story{
+		"on the only node":        {nodes: 1},
+		"on one node of three":    {nodes: 3},
+		"that is reverted unseen": {nodes: 3, isRevertedSoon: true},
+	}, func(t *testing.T, s story) {
+		w, hosts := installed(t, s.nodes, "")
+		w.AddConfig("worker")
+		w.RunUntil(func() bool { return hosts[0].Reboots == 2 })
+		hosts[0].ProbeDown = true
+		w.Run(time.Minute)
+
+		w.RefuseWrites("MachineConfigPool")
+		w.PausePool(katav1.PoolName, false)
+		hosts[0].DrainHangs = true
+		w.AddBadConfig()
+		w.Run(time.Minute)
+		w.AddConfig(katav1.PoolName)
+		if s.isRevertedSoon {
+			w.RevertBadConfig()
+		}
+		w.Run(time.Minute)
+		w.Refuse = nil
+		w.Run(5 * time.Minute)
+
+		w.RevertBadConfig()
+		hosts[0].ProbeDown, hosts[0].DrainHangs = false, false
+		w.Run(aWhile)
+		assert.Equal(t, healthy, degraded(w))
+		assert.Len(t, w.WithRole(), s.nodes)
+	})
+}

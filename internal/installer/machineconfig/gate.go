@@ -1,7 +1,6 @@
 package machineconfig
 
 import (
-	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -48,8 +47,7 @@ func (f fleet) decideGate() gate {
 
 	g := gate{left: f.leftToUpdate(update)}
 	if update.Target != "" {
-		update.Held = cmp.Or(update.Held, f.missedTarget(update))
-		update = f.followSoak(f.judgeWave(update))
+		update = f.followSoak(f.judgeWave(f.noteMissedTarget(update)))
 	}
 	if f.hasNewTarget(update) {
 		update = f.meetNewTarget(update, g.left)

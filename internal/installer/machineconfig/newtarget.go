@@ -30,14 +30,23 @@ func (f fleet) hasNewTarget(update memory.Update) bool {
 	return update.Held != "" && f.revises(update)
 }
 
-// missedTarget is a newer config that the MCO sent to a node on trial, and that was taken back before we could record it.
+// noteMissedTarget forgets the update's changes once the wave has got others that we cannot name. The pool's target may be their fix.
+func (f fleet) noteMissedTarget(update memory.Update) memory.Update {
+	missed := f.missedTarget(update)
+	if update.Held == "" && missed != "" {
+		update.Held, update.Changed = missed, nil
+	}
+	return update
+}
+
+// missedTarget is a newer config that the MCO sent to a node on trial, and that was replaced before we could record it.
 // It excuses no update that there is evidence against already, while that could still spare a node.
 func (f fleet) missedTarget(update memory.Update) string {
 	isRefuted := func(node memory.WaveNode) bool { return node.Refuted }
-	onTrial, left := names(slices.Concat(update.Wave, update.FirstWave)), f.notStarted(update.Target)
+	onTrial, left := names(slices.Concat(update.Wave, update.FirstWave)), f.notStarted(update.Target, f.target())
 	isSpared := func(m *installer.Member) bool { return !slices.Contains(onTrial, m.Node.Name) }
 	isSuspect := slices.ContainsFunc(update.Wave, isRefuted) && slices.ContainsFunc(left, isSpared)
-	if f.target() != update.Target || len(update.Failed) > 0 || isSuspect {
+	if len(update.Failed) > 0 || isSuspect {
 		return ""
 	}
 	for _, m := range left {
