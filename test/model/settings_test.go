@@ -333,3 +333,15 @@ func TestOverriddenSettingsLeaveOthersUpdatesAtThePoolsPace(t *testing.T) {
 	renderOverridden(w)
 	assert.Equal(t, 2, mostAtOnce(w))
 }
+
+func TestAPauseHoldsSettingsThatTheMCORendersLate(t *testing.T) {
+	w, _ := installed(t, 2, "")
+	w.Apply(settings(moreMemory) + ", rollout: {gateUpdates: false}")
+	w.Operate()
+	w.Apply(settings(moreMemory) + ", rollout: {gateUpdates: false, paused: true}")
+	w.OperateFor(11 * time.Minute)
+	w.Render()
+	w.Assign()
+	w.Run(aWhile)
+	assert.Equal(t, []int{1, 1}, w.Reboots())
+}

@@ -138,9 +138,9 @@ func (f fleet) pausedSince() time.Time {
 }
 
 // awaitsRender reports whether the MCO has yet to render what we wrote. A render that
-// fails is awaited for as long as the pool has a node that it could reboot.
+// fails or lacks our config is awaited for as long as the pool has a node that it could reboot.
 func (f fleet) awaitsRender() bool {
-	if !f.configs.replacesTarget || f.configs.awaitedSince.IsZero() {
+	if f.configs.awaitedSince.IsZero() {
 		return false
 	}
 	return len(f.ours.members) > 0 || f.Now.Before(f.configs.awaitedSince.Add(renderPatience))
