@@ -319,3 +319,37 @@ func TestAPlanDuringABuildNamesWhatTheApprovalOfAHaltReboots(t *testing.T) {
 		assert.Len(t, planned, 3)
 	})
 }
+
+func TestAnOutdatedApprovalHidesNoBuildThatHangs(t *testing.T) {
+	inEachCase(t, map[string]string{"an edit": settings("hypervisor.qemu.default_memory = 3072") + ", ", "a revert": ""}, func(t *testing.T, next string) {
+		w := installedWithImage(t, "")
+		w.Apply(settings(moreMemory) + ", " + approved)
+		w.Run(aWhile)
+		require.Equal(t, "True/WaitingForApproval", inProgress(w))
+
+		w.BuildsHang = true
+		w.Apply(next + approved)
+		w.Run(3 * time.Hour)
+		assert.Contains(t, message(w, katav1.ConditionDegraded), "oc get machineosbuilds")
+		assert.Empty(t, w.Config().Status.Approvals)
+	})
+}
+
+func TestAnUnrelatedConfigThatGoesAsItsImageArrivesIsNoFix(t *testing.T) {
+	w := haltedByBadImage(t)
+	w.PickBackwards()
+	w.BuildsHang = true
+	unrelated := w.AddConfig("worker")
+	w.Run(5 * time.Minute)
+	w.BuildsHang = false
+	w.Render() // its image is built
+
+	w.BuildsHang = true
+	model.Delete[*mcfgv1.MachineConfig](w, unrelated)
+	w.Render()
+	w.Run(5 * time.Minute)
+	w.BuildsHang = false
+	w.RebuildImage()
+	w.Run(aWhile)
+	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
+}

@@ -62,7 +62,10 @@ func (f fleet) decideGate() gate {
 		update = memory.Update{Own: f.configs.replacesTarget, Retried: f.stillToRemember(update)}
 	}
 
-	g.update, g.stop = update, f.whyStopped(update)
+	g.update = update
+	if !f.awaitsImageOfRevision(update) { // nobody should be asked to approve a change that has been replaced
+		g.stop = f.whyStopped(update)
+	}
 	g.tried = len(update.Proven) > 0 && len(f.untriedClasses(update, g.left)) == 0
 	if f.isHalted(update) && !f.Intent.Uninstalls() {
 		g.halt = updateHalted{

@@ -69,7 +69,7 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 		return update
 	case update.Target == "":
 		return f.judgeWave(next)
-	case f.isTooEarlyToTell():
+	case f.configs.replacesTarget || f.OwnPool.Versions == nil || f.awaitsImageOfRevision(update): // it is too early to tell
 		return update
 	case f.revises(update) || !f.sparesSomeNode(update):
 		return f.judgeWave(next)
@@ -81,9 +81,9 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 	return f.judgeWave(next)
 }
 
-// isTooEarlyToTell is true while the pool's target is about to change again, or its content is not known yet.
-func (f fleet) isTooEarlyToTell() bool {
-	return f.configs.replacesTarget || f.OwnPool.ImageLags || f.OwnPool.Versions == nil
+// awaitsImageOfRevision is true while a config that may replace the update is still paired with another config's image.
+func (f fleet) awaitsImageOfRevision(update memory.Update) bool {
+	return f.OwnPool.ImageLags && f.target() != update.Target && f.revises(update)
 }
 
 // onReplacedTarget names the working nodes that are taking a config which is no longer the pool's target.
