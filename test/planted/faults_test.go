@@ -29,7 +29,7 @@ var faults = []fault{
 		trial, "proof.Proven && isDone", "(proof.Proven || PLANTED) && isDone",
 	}},
 	{"deleted node clears a bad change", `^P11: |first wave has soaked`, edit{
-		wave, "t.result == withdrawn && isSuspect", "$0 && !PLANTED",
+		wave, "t.result == withdrawn && sparesSomeNode", "$0 && !PLANTED",
 	}},
 	{"unrelated config ends a halt", `^P11: `, edit{
 		newTarget, "case f.revises(update) ||", "$0 PLANTED ||",
