@@ -77,3 +77,19 @@ func TestAnArchiveTellsOfAReturnToTheStockImage(t *testing.T) {
 	assert.Contains(t, out, "3 reboots")
 	assert.NotContains(t, out, "machineosconfigs")
 }
+
+// The plugin reads no MachineOSBuilds, so it cannot tell that the pool's image lags.
+func TestAPlanDuringABuildAcceptsTheApprovalThatTheStatusGives(t *testing.T) {
+	w := layeredFleet(t)
+	w.BuildImages(model.BadContainerfile)
+	w.Run(time.Hour)
+	w.BuildsHang = true
+	w.AddConfig("worker")
+	w.Run(5 * time.Minute)
+
+	approval := w.Config().Status.Approvals[0].Name
+	out, _ := save(t, w).run(config(model.ConfigName, ""), "plan -f -")
+	assert.Contains(t, out, approval)
+	out, _ = save(t, w).run(config(model.ConfigName, "rollout: {approvedChanges: ["+approval+"]}"), "plan -f -")
+	assert.Contains(t, out, "3 reboots")
+}

@@ -90,7 +90,7 @@ func (f fleet) stillToRemember(update memory.Update) (nodes []string) {
 
 // approvalOf names one halt: another target, or another failure, has another name.
 func (f fleet) approvalOf(update memory.Update) string {
-	return cause.ApprovalName("update", append(names(update.Failed), update.Target, f.newerTarget(update), f.attempt())...)
+	return cause.ApprovalName("update", append(names(update.Failed), update.Target, update.Held, f.attempt())...)
 }
 
 // attempt tells two updates to one target apart. It is the stored start, as one that cannot be stored is new on each pass.

@@ -14,14 +14,6 @@ import (
 
 // The pool's target can change at any time. This file decides whether the gate follows it, and what the next update inherits.
 
-// newerTarget is the pool's target if that is not the update's, or empty. Unlike Held, it may be too early to judge.
-func (f fleet) newerTarget(update memory.Update) string {
-	if f.target() == update.Target {
-		return ""
-	}
-	return f.target()
-}
-
 // hasNewTarget is also true when the pool is back at the update's target, from a newer one that was a suspect.
 func (f fleet) hasNewTarget(update memory.Update) bool {
 	if f.target() != update.Target {

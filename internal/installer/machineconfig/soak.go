@@ -79,7 +79,7 @@ func (f fleet) whyStopped(update memory.Update) cause.Cause {
 	case f.Now.Before(end):
 		return updateSoaking{update, end}
 	case rule.Approval == katav1.ApprovalManual && !f.approves(update, approval):
-		return updateUnapproved{update, approval, untried, f.newerTarget(update) != ""}
+		return updateUnapproved{update, approval, untried}
 	}
 	return nil
 }

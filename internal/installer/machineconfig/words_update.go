@@ -112,10 +112,9 @@ func (c updateSoaking) Words() cause.Words {
 }
 
 type updateUnapproved struct {
-	update     memory.Update
-	approval   string
-	untried    []string
-	isOutdated bool
+	update   memory.Update
+	approval string
+	untried  []string
 }
 
 func (c updateUnapproved) Words() cause.Words {
@@ -126,7 +125,7 @@ func (c updateUnapproved) Words() cause.Words {
 func (c updateUnapproved) pending(nodes int) katav1.PendingApproval {
 	message := fmt.Sprintf("The other nodes of kata-oc (%d) get %s, wave by wave.", nodes, describeChange(c.update))
 	switch {
-	case c.isOutdated:
+	case c.update.Held != "":
 		message = "This accepts " + describeChange(c.update) + ". The pool has a newer config, which then goes to one wave, and stops there too."
 	case slices.Contains(c.untried, katav1.RoleLabel):
 		message = "No node with the role kata-oc has the change yet. The update goes on, and stops again once it has reached such a node."
