@@ -380,3 +380,18 @@ func TestANodeThatWasDeselectedBeforeAnUpdateDoesNotHaltIt(t *testing.T) {
 	assert.Equal(t, healthy, degraded(w))
 	assert.Equal(t, []int{2, 2}, w.Reboots()[1:])
 }
+
+func TestAFirstWaveThatJoinedWithTheUpdateIsAwaitedWhileItsProbeCannotTell(t *testing.T) {
+	w, _ := installed(t, 1, "probe: {bootSandbox: false}, "+approved) // so that j0 is proven before the MCO starts on w0
+	first := w.Join("j0", "worker")
+	w.RunUntil(func() bool { return first.Has(katav1.EnrolledLabel) })
+	w.AddConfig(katav1.PoolName)
+	w.Run(aWhile)
+	require.Equal(t, []int{1, 1}, w.Reboots(), "j0 alone has the update")
+	next := w.Join("j1", "worker")
+
+	first.Unreadable = true
+	w.Run(5 * time.Minute)
+	assert.Contains(t, next.Record().Message, "once Kata is proven on j0")
+	w.CheckStatusAtRest()
+}

@@ -257,7 +257,11 @@ func (w *World) checkGateAtRest() {
 // awaitsProofOfUpdate is true for a node of a gated wave, until it is Ready on a live report with all its classes.
 func (h *Host) awaitsProofOfUpdate() bool {
 	justUpdated := evidenceTakesTime.allows(h.w.now().Sub(h.updatedAt) < time.Minute)
-	return h.namesOurConfig() && !h.updatedAt.IsZero() && (h.acceptedOn != h.bootID || justUpdated || h.awaitsClass() || h.isMute() || h.hasStuckTest(""))
+	return h.namesOurConfig() && !h.updatedAt.IsZero() && (justUpdated || h.lacksLiveProof())
+}
+
+func (h *Host) lacksLiveProof() bool {
+	return h.acceptedOn != h.bootID || h.awaitsClass() || h.isMute() || h.hasStuckTest("")
 }
 
 // noteFailures is called whenever the operator could count a failure against the pool's target.

@@ -131,7 +131,7 @@ func (w *World) reasonIsTrue(h *Host) bool {
 		})
 	case katav1.ReasonOtherUpdate:
 		isAwaited := func(other *Host) bool { // it may have joined the pool with the update
-			lacksProof := other.Record().Phase == katav1.PhaseVerifying || annotationsFull.allows(other.isFull())
+			lacksProof := other.Record().Phase == katav1.PhaseVerifying || other.lacksLiveProof() || annotationsFull.allows(other.isFull())
 			return lacksProof && strings.Contains(record.Message, "proven on "+other.Name)
 		}
 		return !h.done() || w.anyHost((*Host).updating) || w.anyHost((*Host).awaitsProofOfUpdate) || w.anyHost(isAwaited)
