@@ -345,3 +345,24 @@ func TestAPauseHoldsSettingsThatTheMCORendersLate(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []int{1, 1}, w.Reboots())
 }
+
+func TestKeepLeavesNoPauseBehindOverriddenSettings(t *testing.T) {
+	const keep = ", deletionPolicy: Keep"
+	for name, hold := range map[string]string{"a pause": paused, "a closed window": "rollout: {windows: [{start: '03:00', end: '04:00'}]}"} {
+		t.Run(name, func(t *testing.T) {
+			w, _ := installed(t, 2, settings("hypervisor.qemu.default_memory = 3072")+keep)
+			w.Apply(settings(moreMemory) + keep)
+			w.Operate()
+			renderOverridden(w)
+			w.Run(2 * time.Hour)
+			require.Equal(t, "True/ConfigOverridden", degraded(w))
+
+			w.Apply(settings(moreMemory) + keep + ", " + hold)
+			w.Run(time.Minute)
+			w.DeleteConfig()
+			w.Run(aWhile)
+			assert.Nil(t, w.Config())
+			assert.False(t, model.Get[*mcfgv1.MachineConfigPool](w, katav1.PoolName).Spec.Paused)
+		})
+	}
+}

@@ -62,7 +62,7 @@ var faults = []fault{
 		evidence, "mayTest && j.needsBootTest(c)", "$0 && !PLANTED",
 	}},
 	{"pool open at rest", `while reboots are forbidden`, edit{
-		pause, "|| admitsNewNode || leavesItBehind", "$0 || PLANTED",
+		pause, "|| admitsNewNode", "$0 || PLANTED",
 	}},
 	{"no maxRemovals", `^P12: `, edit{
 		removals, "case c.leaving == 0,", "$0 PLANTED,",

@@ -86,11 +86,15 @@ func (f fleet) whyPausedAtRest(g gate) cause.Cause {
 	}
 	admitsNewNode := f.Intent.Spec.Rollout.NewNodes == katav1.NewNodesImmediately && f.Holds.NewNodes == nil &&
 		slices.ContainsFunc(f.ours.members, isOnItsWayIn)
-	leavesItBehind := f.Intent.KeepsKata() && !f.CanHandOver && !f.updateRemains(g)
-	if len(g.left) > 0 || len(f.ours.members) == 0 || admitsNewNode || leavesItBehind {
+	if len(g.left) > 0 || len(f.ours.members) == 0 || admitsNewNode || f.leavesPoolBehind(g) {
 		return nil
 	}
 	return f.forbidden()
+}
+
+// leavesPoolBehind is true when the KataConfig is about to go, and nobody would lift our pause afterwards.
+func (f fleet) leavesPoolBehind(g gate) bool {
+	return f.Intent.KeepsKata() && !f.CanHandOver && !f.updateRemains(g)
 }
 
 // awaitsFirstWave holds new members while a node on which Kata works is about to try the target. It may be nil.
@@ -129,7 +133,8 @@ func (g gate) remembered() memory.Update {
 func (f fleet) pausedSince() time.Time {
 	// The MCO starts as soon as it has rendered, so our change must not find the pool
 	// open if the admin has paused the rollout since it was written, or a removal has started.
-	awaitsRenderShut := f.awaitsRender() && cmp.Or(f.Intent.NotNow, f.behindRemovals(f.gate.update)) != nil
+	mustWait := cmp.Or(f.Intent.NotNow, f.behindRemovals(f.gate.update)) != nil
+	awaitsRenderShut := f.awaitsRender() && mustWait && !f.leavesPoolBehind(f.gate)
 	isShut := f.gate.shut != nil || f.gate.pausedAtRest != nil || awaitsRenderShut
 	if !isShut || f.ours.Paused { // a pause of the admin's stays theirs
 		return time.Time{}
