@@ -32,8 +32,11 @@ func DescribeSources(sources []string, limit int) string {
 	if len(configs) < len(sources) {
 		parts = append(parts, "the pool's layered image")
 	}
-	if len(configs) > 0 {
-		parts = append(parts, "the MachineConfig "+text.List(configs, limit))
+	switch {
+	case len(configs) == 1:
+		parts = append(parts, "the MachineConfig "+configs[0])
+	case len(configs) > 1:
+		parts = append(parts, "the MachineConfigs "+text.List(configs, limit))
 	}
 	return strings.Join(parts, " and ")
 }
