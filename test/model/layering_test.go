@@ -353,3 +353,13 @@ func TestAnUnrelatedConfigThatGoesAsItsImageArrivesIsNoFix(t *testing.T) {
 	w.Run(aWhile)
 	assert.Equal(t, []int{2, 1, 1}, w.Reboots())
 }
+
+func TestAHaltSaysDuringABuildThatAnUnrelatedConfigIsNoFix(t *testing.T) {
+	w := installedWithImage(t, "")
+	w.AddBadConfig()
+	w.Run(aWhile)
+	w.BuildsHang = true
+	w.AddConfig("worker")
+	w.Run(10 * time.Minute)
+	assert.Contains(t, message(w, katav1.ConditionDegraded), "still has that change")
+}

@@ -70,7 +70,7 @@ func (f fleet) decideGate() gate {
 	if f.isHalted(update) && !f.Intent.Uninstalls() {
 		g.halt = updateHalted{
 			update: update, approval: f.approvalOf(update), member: f.firstMember(update.Failed),
-			upgrading: f.Upgrading, imageLags: f.OwnPool.ImageLags,
+			upgrading: f.Upgrading, awaitsImage: f.awaitsImageOfRevision(update),
 		}
 	}
 	g.shut, g.pausedAtRest = f.whyShut(g), f.whyPausedAtRest(g)

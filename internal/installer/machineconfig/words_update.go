@@ -42,8 +42,8 @@ type updateHalted struct {
 	update   memory.Update
 	approval string
 	// member is a failed node that is still in the pool, if there is one.
-	member               string
-	upgrading, imageLags bool
+	member                 string
+	upgrading, awaitsImage bool
 }
 
 func (c updateHalted) Words() cause.Words {
@@ -64,7 +64,7 @@ func (c updateHalted) Words() cause.Words {
 		words.Text += " Kata was not yet proven with " + change + " when " + text.List(unproven, 3) + " left the pool, the selection or a class."
 	}
 	switch {
-	case c.imageLags:
+	case c.awaitsImage:
 		words.Text += " The pool's newer config counts once the MCO has built its layered image, which oc get machineosbuilds shows."
 	case c.update.Held != "":
 		words.Text += " The pool's newer config still has that change, so it waits too."
@@ -90,7 +90,7 @@ const goOnRegardless = "The failures so far are set aside, and the update of the
 type gatedUpdate []string
 
 func (wave gatedUpdate) Words() cause.Words {
-	const doing = "The MCO reboots the nodes of kata-oc for a new config, each wave once Kata is proven on the last."
+	const doing = "The MCO gives the nodes of kata-oc a new config, each wave once Kata is proven on the last."
 	if len(wave) == 0 {
 		return cause.Say(katav1.ReasonUpdating, doing)
 	}
