@@ -57,8 +57,10 @@ type Update struct {
 	Since time.Time `json:"since,omitzero"`
 	// Changed has the version of each MachineConfig in which the target differs from
 	// the baseline, as does a newer target that the wave got. The version of a removed one is empty.
+	// With no entry, the changes are unknown, and any new target counts as a fix.
 	Changed map[string]string `json:"changed,omitempty"`
 	// Held is a newer target that still has all of those changes, and so waits for this one.
+	// It may also be a target that the wave got, and that was replaced before we saw it.
 	Held string `json:"held,omitempty"`
 	// Doubted is true when the target follows one that had not been proven.
 	Doubted bool `json:"doubted,omitempty"`

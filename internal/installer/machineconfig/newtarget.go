@@ -61,7 +61,7 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 		return update
 	case update.Target == "":
 		return f.judgeWave(next)
-	case f.configs.replacesTarget || f.OwnPool.Versions == nil || f.awaitsImageOfRevision(update): // it is too early to tell
+	case f.isTooEarlyToTell(update):
 		return update
 	case f.revises(update) || !f.sparesSomeNode(update):
 		return f.judgeWave(next)
@@ -71,6 +71,11 @@ func (f fleet) meetNewTarget(update memory.Update, left []*installer.Member) mem
 	}
 	next.Failed = update.Failed // the changes that they failed on are still there
 	return f.judgeWave(next)
+}
+
+// isTooEarlyToTell is true while the pool's target is about to be replaced, or is not yet known in full.
+func (f fleet) isTooEarlyToTell(update memory.Update) bool {
+	return f.configs.replacesTarget || f.OwnPool.Versions == nil || f.awaitsImageOfRevision(update)
 }
 
 // awaitsImageOfRevision is true while a config that may replace the update is still paired with another config's image.
