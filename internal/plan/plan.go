@@ -105,7 +105,7 @@ func Make(snapshot *facts.Snapshot, now time.Time) *Plan {
 		Holds:       budget.Holds(budget.Situation{Snapshot: snapshot, Intent: want, Members: members}),
 		Pace:        budget.Pace(want, p.Stages, budget.SizeOf(members)),
 	})
-	capacity := budget.Count(members, &p.Work)
+	capacity := budget.Count(members, &p.Work, p.Stages)
 	capacity.ExpectsRemoval = p.expectsRemoval()
 	spent := budget.Spend(p.Waits(), capacity, p.Work.Queues, p.Stages)
 	p.Holds = spent.Holds

@@ -229,6 +229,32 @@ func TestANodeWhoseDrainWouldBeHeldStartsLast(t *testing.T) {
 	assert.True(t, hosts[0].HasRole())
 }
 
+func TestANodeThatStartsLastAwaitsNoProbeOfANodeThatIsBehindIt(t *testing.T) {
+	inEachCase(t, map[string]string{
+		"in a later rack":  "[{name: all, topologyKey: rack}]",
+		"in a later stage": "[{name: first, selector: {matchLabels: {rack: '1'}}}]",
+	}, func(t *testing.T, stages string) {
+		w := model.New(t)
+		guarded := w.Join("a", "worker", "rack=1")
+		guarded.GuardWithBudget(true)
+		w.Join("b", "worker", "rack=2").ProbeDown = true
+		w.Apply("rollout: {stages: " + stages + "}")
+		w.Run(aWhile)
+		assert.Equal(t, "Installing/DrainBlocked", guarded.State())
+	})
+}
+
+func TestEveryNodeNamesARackWhoseLastNodeAwaitsAProbe(t *testing.T) {
+	w := model.New(t)
+	w.Join("a", "worker", "rack=1").GuardWithBudget(true)
+	w.Join("b", "worker", "rack=1").ProbeDown = true
+	w.Workers(2, "rack=2")
+	w.Apply("rollout: {stages: [{name: all, topologyKey: rack}]}")
+	w.Run(aWhile)
+	const behind = "WaitingToInstall/WaitingForStage"
+	assert.Equal(t, []string{"WaitingToInstall/DrainWouldBlock", "WaitingToInstall/ProbeUnavailable", behind, behind}, w.States())
+}
+
 // No two nodes are deselected in quite the same instant.
 func TestARemovalWhoseDrainWouldBeHeldWaitsForOneThatIsJustBehind(t *testing.T) {
 	for steps := 1; steps <= 3; steps++ { // the last ends just as the first node asks for its turn

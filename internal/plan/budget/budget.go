@@ -59,6 +59,7 @@ func Spend(waits []Wait, capacity Capacity, queues map[installer.Queue]installer
 	for _, wait := range slices.SortedFunc(slices.Values(waits), stages.CompareTurns) {
 		s.answer(wait, queues[wait.Queue])
 	}
+	s.nameIdleRack()
 	return s.Decision
 }
 
@@ -69,8 +70,8 @@ type spender struct {
 	stages   Stages
 	granted  map[installer.Queue]int
 	reported map[group]bool
-	// blocked counts the nodes that start last.
-	blocked int
+	// blocked has the nodes that start last.
+	blocked []Wait
 }
 
 func (s *spender) answer(wait Wait, queue installer.QueueState) {
@@ -96,13 +97,27 @@ func (s *spender) answer(wait Wait, queue installer.QueueState) {
 		s.holdAlone(wait, waitForOthers(others))
 		s.capacity.Others = nil
 	case wait.wouldBlock() && (!hasRoom || s.capacity.AwaitsReports || s.capacity.ExpectsRemoval):
-		s.blocked++
-		if s.blocked <= maxBlockedHolds {
+		s.blocked = append(s.blocked, wait)
+		if len(s.blocked) <= maxBlockedHolds {
 			s.holdAlone(wait, startsLast(wait.Node.DrainBlocks))
 		}
 	case hasRoom:
 		s.Grants = append(s.Grants, wait)
 		s.granted[wait.Queue]++
+	}
+}
+
+// nameIdleRack is for a rack whose remaining nodes start last, while nothing moves. The nodes of later racks
+// then wait for more than their turn. It comes after the holds of single nodes, as a node shows the first that fits.
+func (s *spender) nameIdleRack() {
+	if len(s.blocked) == 0 || s.capacity.InFlight+len(s.Grants) > 0 {
+		return
+	}
+	first := s.blocked[0]
+	why := s.stages.byName[first.Stage].rackHold
+	holdsLaterRack := why != nil && s.reported[group{first.Queue, first.Stage}]
+	if holdsLaterRack {
+		s.Holds = append(s.Holds, Hold{Queue: first.Queue, Stage: first.Stage, Cause: why})
 	}
 }
 

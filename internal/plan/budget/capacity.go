@@ -30,11 +30,11 @@ type Capacity struct {
 }
 
 // Count says how much of the installer's limit is taken.
-func Count(members []*installer.Member, work *installer.Work) Capacity {
+func Count(members []*installer.Member, work *installer.Work, stages Stages) Capacity {
 	capacity := Capacity{Limit: work.Limit}
 	for _, m := range members {
 		capacity.Tried = capacity.Tried || (m.HoldsPoolLabel() && m.Phase == katav1.PhaseReady)
-		capacity.AwaitsReports = capacity.AwaitsReports || awaitsReport(m)
+		capacity.AwaitsReports = capacity.AwaitsReports || (awaitsReport(m) && stages.isTurnOf(m))
 		switch {
 		case m.IsRebooting() && isStuck(m):
 			capacity.InFlight++

@@ -49,6 +49,11 @@ func (s Stages) Admits(stage string, n *facts.Node) bool {
 	return t.topologyKey == "" || n.Labels[t.topologyKey] == t.rack
 }
 
+// isTurnOf reports whether neither its stage nor its rack holds a node.
+func (s Stages) isTurnOf(m *installer.Member) bool {
+	return s.byName[m.Stage].hold == nil && s.Admits(m.Stage, m.Node)
+}
+
 // stagePlanner holds what each stage is decided by.
 type stagePlanner struct {
 	rollout *katav1.RolloutSpec
