@@ -157,6 +157,28 @@ func TestAnUnusableSpecLetsNoExistingPoolLoseItsConfig(t *testing.T) {
 	assert.Len(t, w.WithRole(), 1)
 }
 
+func TestAnUnusableSpecRestoresTheConfigOfAPoolThatIsGettingKata(t *testing.T) {
+	inEachCase(t, map[string]bool{"the config is rendered": false, "a node has been sent it": true}, func(t *testing.T, isSent bool) {
+		const name = katav1.ExtensionConfigName + "-infra"
+		w := model.New(t)
+		w.AddPool("infra")
+		host := w.Join("i0", "worker", "infra")
+		w.Apply("existingPools: [infra]")
+		w.RunUntil(func() bool { return model.Get[*mcfgv1.MachineConfig](w, name) != nil })
+		w.Render()
+		if isSent {
+			w.Assign()
+		}
+		w.Apply("enablePeerPods: true")
+		w.Operate()
+
+		model.Delete[*mcfgv1.MachineConfig](w, name)
+		w.Run(aWhile)
+		assert.True(t, host.Installed)
+		assert.Equal(t, 1, host.Reboots)
+	})
+}
+
 func TestAnExistingPoolWaitsForAnEarlierStageThatCannotRunKata(t *testing.T) {
 	w := model.New(t)
 	w.AddPool("infra")

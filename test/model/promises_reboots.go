@@ -151,7 +151,8 @@ func (w *World) checkWholePool(name string, adds bool) {
 	hasKata := slices.ContainsFunc(members, func(host *Host) bool { return w.hasExtension(host.Node().Annotations[currentKey]) })
 	config := w.Config()
 	if adds {
-		w.promise(w.asksInPlace(config, name) || w.pools.seen != config.UID || hasKata, "P3: the pool "+name+" is given the extension unasked")
+		isRestored := selectionStays.allows(w.isUnusable(config) && w.isGettingExtension(name))
+		w.promise(w.asksInPlace(config, name) || w.pools.seen != config.UID || hasKata || isRestored, "P3: the pool "+name+" is given the extension unasked")
 	} else {
 		w.promise(!w.asksInPlace(config, name) || config.DeletionTimestamp != nil, "P3: the pool "+name+" loses the extension unasked")
 	}
@@ -177,6 +178,12 @@ func (w *World) checkWholePool(name string, adds bool) {
 			w.promise(!host.hasBusyPods() || !host.Installed || w.drainsKataPods(), "P5: the pool of "+host.Name+" loses the extension under a Kata pod")
 		}
 	}
+}
+
+// isGettingExtension reports whether the MCO has rendered the extension for a pool, or has sent it to one of its nodes.
+func (w *World) isGettingExtension(pool string) bool {
+	wasSent := func(host *Host) bool { return w.hasExtension(host.Node().Annotations[desiredKey]) }
+	return w.hasExtension(get[*mcfgv1.MachineConfigPool](w.live, pool).Spec.Configuration.Name) || slices.ContainsFunc(w.members(pool), wasSent)
 }
 
 func (w *World) hasExtension(rendered string) bool {
