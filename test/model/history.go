@@ -373,7 +373,7 @@ func (h *history) isHaltedByDepartedNodes() bool {
 func (h *history) isHaltedOnAnOlderChange() bool {
 	pool := h.ourPool()
 	isHalted := h.Config() != nil && h.Config().Status.Condition(katav1.ConditionDegraded).Reason == katav1.ReasonUpdateHalted
-	return isHalted && pool != nil && haltBlamesRecent.allows(h.allRanBadConfig(pool))
+	return isHalted && pool != nil && haltBlamesRecent.allows(h.allRanBadConfig(pool) || h.allRanBadClassSettings(pool))
 }
 
 func (h *Host) fit() bool { return !h.NoKVM && h.Node().Status.NodeInfo.Architecture == "amd64" }

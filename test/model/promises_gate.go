@@ -291,6 +291,20 @@ func (w *World) allRanBadConfig(pool *mcfgv1.MachineConfigPool) bool {
 	return last != pool.Spec.Configuration.Name && (w.gate.allRanBad || breaksKata(w.renderedConfig(last)))
 }
 
+// allRanBadClassSettings is the same for the settings of an additional class.
+func (w *World) allRanBadClassSettings(pool *mcfgv1.MachineConfigPool) bool {
+	last := w.renderedConfig(w.pools.completed)
+	if last == nil || last.Name == pool.Spec.Configuration.Name {
+		return false
+	}
+	for path, settings := range dropInsOf(last) {
+		if path != mainSettingsFile && strings.Contains(settings, BadValue) {
+			return true
+		}
+	}
+	return false
+}
+
 // mayHaveFailed is true on evidence against the config that the node was sent, when its time is up, and when it leaves.
 func (h *Host) mayHaveFailed() bool {
 	config := h.w.Config()
