@@ -86,3 +86,15 @@ func TestANodeIsNotSelectedWhileItsEarlierProbeIsStillStopping(t *testing.T) {
 		assert.Equal(t, ready, host.State())
 	})
 }
+
+func TestAFailedNodeThatIsSelectedAgainHaltsInstallsAtOnce(t *testing.T) {
+	w, failed, other := failedInstall(t)
+	w.Apply(paused)
+	failed.Exclude(true)
+	w.Run(time.Minute)
+	failed.Exclude(false)
+	w.Apply("rollout: {maxUnavailable: 2}")
+	w.Run(time.Minute)
+	assert.Equal(t, "FailedToInstall/CheckFailed", failed.State())
+	assert.Equal(t, "WaitingToInstall/Halted", other.State())
+}

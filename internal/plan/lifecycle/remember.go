@@ -79,7 +79,9 @@ func rememberClass(n subject, next *step, c *Class, probed bool) memory.Class {
 		class.Proof = c.Verdict.Proof
 	case keepsKata && c.Selected: // a node on its way out may yet be selected again
 		class.Proof = c.Verdict.Proof
-		class.Awaited = memory.Awaited{}
+		if !class.Awaited.RanOut { // or a relabelling would lift the halt
+			class.Awaited = memory.Awaited{}
+		}
 	}
 	return class
 }
