@@ -363,3 +363,10 @@ func TestAHaltSaysDuringABuildThatAnUnrelatedConfigIsNoFix(t *testing.T) {
 	w.Run(10 * time.Minute)
 	assert.Contains(t, message(w, katav1.ConditionDegraded), "still has that change")
 }
+
+func TestAnUngatedBadImageIsNotCalledAMachineConfig(t *testing.T) {
+	w := installedWithImage(t, "rollout: {gateUpdates: false}")
+	w.BuildImages(model.BadContainerfile)
+	w.Run(aWhile)
+	assert.Contains(t, message(w, katav1.ConditionDegraded), "fails after a change to the pool's layered image.")
+}

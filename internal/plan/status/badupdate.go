@@ -89,5 +89,5 @@ func (in input) latestChange() string {
 	if len(changes) == 0 {
 		return "an update of the pool kata-oc"
 	}
-	return "a change to the MachineConfig " + text.List(changes, 5)
+	return "a change to " + mco.DescribeSources(changes, 5)
 }
