@@ -10,6 +10,7 @@ import (
 	mcd "github.com/openshift/machine-config-operator/pkg/daemon/constants"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	katav1 "github.com/katagate/katagate/api/v1"
 )
@@ -199,7 +200,22 @@ func (h *Host) HasRole() bool { return h.Has(katav1.RoleLabel) }
 
 // Label sets "key=value" or a bare role; with a trailing "-" it removes either.
 func (h *Host) Label(label string) {
+	before := h.selectedClasses()
 	Edit(h.w, h.Name, func(node *corev1.Node) { setLabel(node, label) })
+	leavesAClass := !h.selectedClasses().IsSuperset(before)
+	if leavesAClass && h.namesOurConfig() && h.w.anyHost((*Host).isBehindOurPool) {
+		h.noteFailure() // as for a node that leaves its wave
+	}
+}
+
+func (h *Host) selectedClasses() sets.Set[string] {
+	selected, config := sets.New[string](), h.w.Config()
+	for _, class := range classNames {
+		if config != nil && h.isSelectedFor(config, class) {
+			selected.Insert(class)
+		}
+	}
+	return selected
 }
 
 func setLabel(node *corev1.Node, label string) {
