@@ -318,14 +318,19 @@ func renderOverridden(w *model.World) {
 	model.Edit(w, target(), func(config *mcfgv1.MachineConfig) { config.Spec.Config = files })
 }
 
-func TestOverriddenSettingsLeaveOthersUpdatesAtThePoolsPace(t *testing.T) {
-	const rollout = ", rollout: {maxUnavailable: 4}"
-	w, _ := installed(t, 8, settings("hypervisor.qemu.default_memory = 3072")+rollout)
-	w.Apply(settings(moreMemory) + rollout)
+func withOverriddenSettings(t *testing.T, nodes int, restOfSpec string) *model.World {
+	t.Helper()
+	w, _ := installed(t, nodes, settings("hypervisor.qemu.default_memory = 3072")+restOfSpec)
+	w.Apply(settings(moreMemory) + restOfSpec)
 	w.Operate()
 	renderOverridden(w)
 	w.Run(2 * time.Hour)
 	require.Equal(t, "True/ConfigOverridden", degraded(w))
+	return w
+}
+
+func TestOverriddenSettingsLeaveOthersUpdatesAtThePoolsPace(t *testing.T) {
+	w := withOverriddenSettings(t, 8, ", rollout: {maxUnavailable: 4}")
 	w.SetPace(katav1.PoolName, "2")
 	w.Run(time.Minute)
 
@@ -348,21 +353,13 @@ func TestAPauseHoldsSettingsThatTheMCORendersLate(t *testing.T) {
 
 func TestKeepLeavesNoPauseBehindOverriddenSettings(t *testing.T) {
 	const keep = ", deletionPolicy: Keep"
-	for name, hold := range map[string]string{"a pause": paused, "a closed window": "rollout: {windows: [{start: '03:00', end: '04:00'}]}"} {
-		t.Run(name, func(t *testing.T) {
-			w, _ := installed(t, 2, settings("hypervisor.qemu.default_memory = 3072")+keep)
-			w.Apply(settings(moreMemory) + keep)
-			w.Operate()
-			renderOverridden(w)
-			w.Run(2 * time.Hour)
-			require.Equal(t, "True/ConfigOverridden", degraded(w))
-
-			w.Apply(settings(moreMemory) + keep + ", " + hold)
-			w.Run(time.Minute)
-			w.DeleteConfig()
-			w.Run(aWhile)
-			assert.Nil(t, w.Config())
-			assert.False(t, model.Get[*mcfgv1.MachineConfigPool](w, katav1.PoolName).Spec.Paused)
-		})
-	}
+	inEachCase(t, clockHolds, func(t *testing.T, hold string) {
+		w := withOverriddenSettings(t, 2, keep)
+		w.Apply(settings(moreMemory) + keep + ", " + hold)
+		w.Run(time.Minute)
+		w.DeleteConfig()
+		w.Run(aWhile)
+		assert.Nil(t, w.Config())
+		assert.False(t, poolIsPaused(w))
+	})
 }
